@@ -11,7 +11,7 @@ from aggregates.core.report import report
 @report(by=["page_group"], measures=TRAFFIC)
 def page_groups(facts: Facts) -> DataFrame:
     """Page views by the groups in the settings. Other pages share the NULL row."""
-    return traffic(facts.views, "page_group")
+    return traffic(facts.views_by("page_group"), "page_group")
 
 
 if __name__ == "__main__":

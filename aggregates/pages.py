@@ -23,9 +23,15 @@ MEASURES = (
 @report(by=["host", "path"], measures=MEASURES, uses_sessions=True)
 def pages(facts: Facts) -> DataFrame:
     """Page views, entries, exits and time by page."""
-    counts = traffic(facts.steps, "host", "path", sums=["entries", "exits", "total_time_s"])
-    return counts.selectExpr(
-        "*", "pv - exits AS timed_views", "total_time_s / (pv - exits) AS time_on_page_s"
+    return (
+        traffic(facts.steps, "host", "path", sums=["seconds_to_next"], plus=facts.doors)
+        .fillna(0, ["entries", "exits", "seconds_away"])
+        .selectExpr(
+            "*",
+            "pv - exits AS timed_views",
+            "if(pv > exits, seconds_to_next - seconds_away, NULL) AS total_time_s",
+        )
+        .selectExpr("*", "total_time_s / timed_views AS time_on_page_s")
     )
 
 

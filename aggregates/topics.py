@@ -11,7 +11,7 @@ from aggregates.core.report import report
 @report(by=["page_id"], measures=TRAFFIC)
 def topics(facts: Facts) -> DataFrame:
     """Page views by topic. Pages that have none share the NULL row."""
-    return traffic(facts.views, "page_id")
+    return traffic(facts.views_by("page_id"), "page_id")
 
 
 if __name__ == "__main__":

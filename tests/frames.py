@@ -34,4 +34,5 @@ def event(at="10 12:00", **overrides):
 def facts_of(spark, events, **options):
     rows = [tuple(map(each.get, EVENTS.names)) for each in events]
     frame = spark.createDataFrame(rows, EVENTS.spark_schema).coalesce(1)
-    return Facts(frame, {each["day"] for each in events}, **options)
+    filled = {name for each in events for name, value in each.items() if value is not None}
+    return Facts(frame, {each["day"] for each in events}, filled, **options)

@@ -10,9 +10,10 @@ from pyspark.sql import functions as F
 
 from aggregates.core import periods
 from aggregates.core.conversions import with_goals
-from aggregates.core.counting import UNIQUE_KEYS
+from aggregates.core.counting import ROAMS, UNIQUE_KEYS
 from aggregates.core.segmentation import MASK, each_segment, key_sets
-from aggregates.core.sessionize import PAGE, link, sessionize, sessions_of
+from aggregates.core.sessionize import PAGE, doors_of, link, sessions_of, spells_of
+from etl.events import EVENTS
 
 
 @dataclass(frozen=True)
@@ -28,15 +29,25 @@ class Facts:
         self,
         events: DataFrame,
         days: Collection[date],
+        filled: Collection[str],
         goal_names: Sequence[str] = (),
         history: Callable[[], History | None] = lambda: None,
         as_one_day: bool = False,
     ) -> None:
         """`events` holds the `days` to report on, and the days beside them for sessions' sake.
 
-        `as_one_day` counts all the days as the first, which makes any report a total.
+        `filled` names its columns that are not all NULL. `as_one_day` counts all the days as the first, which makes any report a total.
         """
-        self._events = events
+        self._events = events.selectExpr(
+            *(
+                f"`{c.name}`" if c.name in filled else f"CAST(NULL AS {c.type}) AS `{c.name}`"
+                for c in EVENTS.columns
+            )
+        )
+        # Uniques are counted by address. Where sessions can be too, one shuffle serves both.
+        self._home = "trail" if {"visitor_cookie", "session_id"} & set(filled) else "address"
+        self._marks = [f"true AS {ROAMS}"] * ("visitor_cookie" in filled)
+        self._filled = filled
         self._days = sorted(days)
         self.goal_names = goal_names
         self._history = history
@@ -76,40 +87,43 @@ class Facts:
     @cached_property
     def views(self) -> DataFrame:
         """The events that are page views. Parquet reads only the columns that a report uses."""
-        return self.events.where("kind = 'page_view'").selectExpr("*", "1 AS pv", *UNIQUE_KEYS)
+        views = self.events.where("kind = 'page_view'")
+        return views.selectExpr("*", "1 AS pv", *UNIQUE_KEYS, *self._marks)
+
+    def views_by(self, column: str) -> DataFrame:
+        """`views`, for counting by one column. If no log fills it, `audience` is less to count."""
+        if column in self._filled:
+            return self.views
+        return self.audience.withColumn(column, F.lit(None))
 
     @cached_property
     def _linked(self) -> DataFrame:
-        return self._keep(link(self._events))
+        return self._keep(link(self._events, self._home))
 
     @cached_property
-    def _sessionized(self) -> DataFrame:
-        return self._keep(sessionize(self._linked).selectExpr("*", MASK))
+    def _spells(self) -> DataFrame:
+        spells = spells_of(self._linked, self._home).selectExpr("*", MASK)
+        return self._keep(spells.repartition("address"))
 
     @cached_property
     def steps(self) -> DataFrame:
-        """Page views as steps of sessions: whether each began or ended one, and its length."""
-        page = ["day", *PAGE, "1 AS pv"]
-        middles = self._linked.where("edge IS NULL").selectExpr(
-            *page, "0 AS entries", "0 AS exits", "seconds_to_next AS total_time_s"
-        )
-        edges = self._sessionized.selectExpr(
-            *page,
-            "int(is_entry) AS entries",
-            "int(is_exit) AS exits",
-            "if(is_exit, NULL, seconds_to_next) AS total_time_s",
-        )
-        return self._on_our_days(middles.unionByName(edges))
+        """Page views, with the seconds until the same visitor's or logged session's next one."""
+        steps = self._linked.selectExpr(*PAGE, "1 AS pv", "seconds_to_next", *self._marks)
+        return self._on_our_days(steps)
+
+    @cached_property
+    def doors(self) -> DataFrame:
+        """Sessions' `entries` and `exits`. An exit has the `seconds_away` until the next entry."""
+        return self._on_our_days(doors_of(self._spells))
 
     @cached_property
     def audience(self) -> DataFrame:
         """Page views counted by hour, by who made them and by their session's source."""
-        spells = self._sessionized.where("spell_views IS NOT NULL")
-        return self._on_our_days(spells.withColumnRenamed("spell_views", "pv"))
+        return self._on_our_days(self._spells.selectExpr("*", *self._marks))
 
     @cached_property
     def sessions(self) -> DataFrame:
-        sessions = sessions_of(self._sessionized)
+        sessions = sessions_of(self._spells)
         if not self.goal_names:
             return self._on_our_days(sessions.selectExpr("*", "array_repeat('', 0) AS goals"))
         return self._keep(self._on_our_days(with_goals(sessions, self._events)))

@@ -92,7 +92,8 @@ def facts_for(warehouse: Warehouse, days: Collection[date], as_one_day: bool = F
             *(read_table(warehouse, table, warehouse.versions(table)) for table in tables)
         )
 
-    return Facts(events, days, sorted(manifest.rules.goals), history, as_one_day)
+    goals = sorted(manifest.rules.goals)
+    return Facts(events, days, manifest.filled_columns, goals, history, as_one_day)
 
 
 def refresh(warehouse: Warehouse, reports: Sequence[Report], progress: Progress) -> list[str]:

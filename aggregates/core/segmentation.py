@@ -7,6 +7,7 @@ one row, not one row a segment.
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from aggregates.core.counting import ROAMS, totals
 from etl.derive.places import DIVISIONS
 from etl.events import CHANNELS, DEVICES
 
@@ -43,13 +44,14 @@ def each_segment(rows: DataFrame) -> DataFrame:
 
 def key_sets(audience: DataFrame, *by: str) -> DataFrame:
     """Each distinct visitor and address, with all the segments that it was seen in."""
+    # Where a key has one address, to name that too changes no group and spares a shuffle.
+    home = [] if ROAMS in audience.columns else ["address"]
     return (
-        audience.selectExpr(
-            "day", *by, "mask", "stack(2, true, visitor, false, address) AS (is_visitor, key)"
-        )
+        audience.selectExpr("*", "stack(2, true, visitor, false, address) AS (is_visitor, key)")
         .where("key IS NOT NULL")
-        .groupBy("day", *by, "is_visitor", "key")
+        .groupBy("day", *by, *home, "is_visitor", "key")
         .agg(F.bit_or("mask").alias("mask"))
+        .drop("address")
     )
 
 
@@ -59,6 +61,6 @@ def traffic_by_segment(audience: DataFrame, *by: str) -> DataFrame:
         "day", *by, "mask", "0L AS pv", "int(is_visitor) AS uv", "int(NOT is_visitor) AS ips"
     )
     views = audience.selectExpr("day", *by, "mask", "pv", "0L AS uv", "0L AS ips")
-    totals = [F.expr(f"sum({name}) AS {name}") for name in ("pv", "uv", "ips")]
-    by_mask = uniques.unionByName(views).groupBy("day", *by, "mask").agg(*totals)
-    return each_segment(by_mask).groupBy("day", *by, "dimension", "value").agg(*totals)
+    sums = totals("pv", "uv", "ips")
+    by_mask = uniques.unionByName(views).groupBy("day", *by, "mask").agg(*sums)
+    return each_segment(by_mask).groupBy("day", *by, "dimension", "value").agg(*sums)
