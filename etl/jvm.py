@@ -17,10 +17,10 @@ OLDEST_JAVA = 17
 FEW_ROWS = 250_000
 MANY_ROWS = 15_000_000
 
-# The heap starts at its full size, which spares the collections that would grow it.
+# The heap and the space for classes start large, which spares the collections that would grow them.
 OPTIONS = """
     -XX:+IgnoreUnrecognizedVMOptions -XX:+UseParallelGC -XX:+UseTransparentHugePages
-    -XX:InitialRAMPercentage=100 -XX:NewRatio=6 -XX:-UsePerfData
+    -XX:InitialRAMPercentage=100 -XX:NewRatio=6 -XX:MetaspaceSize=256m -XX:-UsePerfData
     -Duser.language=en -Duser.timezone=UTC
 """
 # Spark generates new code for every stage. Left alone, the optimising compiler takes a third of a

@@ -31,8 +31,9 @@ def event(at="10 12:00", **overrides):
     }
 
 
-def facts_of(spark, events, **options):
+def facts_of(spark, events, in_one_task=True, **options):
     rows = [tuple(map(each.get, EVENTS.names)) for each in events]
-    frame = spark.createDataFrame(rows, EVENTS.spark_schema).coalesce(1)
+    frame = spark.createDataFrame(rows, EVENTS.spark_schema)
+    frame = frame.coalesce(1) if in_one_task else frame
     filled = {name for each in events for name, value in each.items() if value is not None}
     return Facts(frame, {each["day"] for each in events}, filled, **options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from pyspark import StorageLevel
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -14,6 +15,8 @@ from aggregates.core.counting import ROAMS, UNIQUE_KEYS
 from aggregates.core.segmentation import MASK, each_segment, key_sets
 from aggregates.core.sessionize import PAGE, doors_of, link, sessions_of, spells_of
 from etl.events import EVENTS
+
+IN_MEMORY = StorageLevel.MEMORY_AND_DISK_DESER
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,8 @@ class Facts:
         self._as_one_day = as_one_day
         self._kept: list[DataFrame] = []
 
-    def _keep(self, rows: DataFrame) -> DataFrame:
-        self._kept.append(rows.persist())
+    def _keep(self, rows: DataFrame, level: StorageLevel = IN_MEMORY) -> DataFrame:
+        self._kept.append(rows.persist(level))
         return rows
 
     def release(self) -> None:
@@ -98,7 +101,8 @@ class Facts:
 
     @cached_property
     def _linked(self) -> DataFrame:
-        return self._keep(link(self._events, self._home))
+        # It is large and is read only twice. In the heap it would slow every collection.
+        return self._keep(link(self._events, self._home), StorageLevel.DISK_ONLY)
 
     @cached_property
     def _spells(self) -> DataFrame:
