@@ -1,7 +1,7 @@
 """The job that brings sessions and all reports up to date, doing their shared work once."""
 
-from aggregates.core.catalog import REPORTS, SESSIONS
+from aggregates.core.catalog import EVERYTHING
 from aggregates.core.refresh import job
 
 if __name__ == "__main__":
-    job([SESSIONS, *REPORTS.values()])
+    job([*EVERYTHING.values()])

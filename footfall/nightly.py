@@ -1,6 +1,6 @@
 """The whole run: clean, aggregate and publish whatever is new."""
 
-from aggregates.core.catalog import REPORTS, SESSIONS
+from aggregates.core.catalog import EVERYTHING
 from aggregates.core.refresh import refresh
 from etl.clean import clean
 from etl.errors import Failure
@@ -36,7 +36,7 @@ def _check_database(run: Run) -> None:
 def _aggregate_and_publish(run: Run) -> dict[str, str]:
     """Returns where the results are."""
     warehouse, progress = run.warehouse, run.progress
-    run.details["aggregated_days"] = refresh(warehouse, [SESSIONS, *REPORTS.values()], progress)
+    run.details["aggregated_days"] = refresh(warehouse, [*EVERYTHING.values()], progress)
     places = {"Tables": warehouse.root}
     with progress.step("dashboard", "Writing the dashboard"):
         places["Dashboard"] = page.write(warehouse)

@@ -7,8 +7,9 @@ from datetime import date
 import polars as pl
 from pyspark.sql import DataFrame
 
-from aggregates.core.catalog import REPORTS, SESSIONS
+from aggregates.core.catalog import EVERYTHING, REPORTS, SESSIONS
 from aggregates.core.report import Report
+from aggregates.core.staleness import stale_days
 from etl.errors import UsageError
 from etl.events import EVENTS, REJECTS
 from etl.progress import console
@@ -22,11 +23,10 @@ PERIOD_LENGTHS = {"day": "1d", "week": "1w", "month": "1mo", "year": "1y"}
 
 
 def find_report(name: str) -> Report:
-    reports = {**REPORTS, SESSIONS.name: SESSIONS}
-    if each := reports.get(name.lower().replace("-", "_")):
+    if each := EVERYTHING.get(name.lower().replace("-", "_")):
         return each
-    hint = suggest(name, list(reports)) or "."
-    raise UsageError(f"There is no report '{name}'{hint} The reports are {', '.join(reports)}.")
+    hint = suggest(name, list(EVERYTHING)) or "."
+    raise UsageError(f"There is no report '{name}'{hint} The reports are {', '.join(EVERYTHING)}.")
 
 
 def read_day(text: str | None, option: str, default: date) -> date:
@@ -60,8 +60,7 @@ def stored(warehouse: Warehouse, each: Report, first: date, last: date) -> Itera
     """The stored rows for a range of days. A period is in it if any of its days is."""
     if each.name not in warehouse.manifest.tables:
         raise UsageError(f"{each.name} has not been aggregated yet. `footfall run` does that.")
-    aggregated = warehouse.manifest.tables[each.name].revision
-    if any(day.revision > aggregated for day in warehouse.manifest.days.values()):
+    if stale_days(each, warehouse.manifest):
         console.print(f"{each.name} is behind the events. `footfall run` brings it up to date.")
     if not each.table.daily:
         length = pl.col("period").replace_strict(PERIOD_LENGTHS, return_dtype=pl.String)

@@ -16,3 +16,6 @@ SESSIONS = _DECLARED["sessions"]
 """Stored like a report, but it holds visitor ids, so it is never published."""
 
 REPORTS = {name: report for name, report in _DECLARED.items() if report is not SESSIONS}
+
+# Sessions take longest to plan. With a report in front, the cores have work meanwhile.
+EVERYTHING = {**REPORTS, SESSIONS.name: SESSIONS}

@@ -19,6 +19,10 @@ from etl.events import EVENTS
 IN_MEMORY = StorageLevel.MEMORY_AND_DISK_DESER
 
 
+def is_on(days: Collection[date]) -> str:
+    return f"day IN ({', '.join(f'DATE {day.isoformat()!r}' for day in days)})"
+
+
 @dataclass(frozen=True)
 class History:
     """What the warehouse already holds about other days."""
@@ -39,7 +43,8 @@ class Facts:
     ) -> None:
         """`events` holds the `days` to report on, and the days beside them for sessions' sake.
 
-        `filled` names its columns that are not all NULL. `as_one_day` counts all the days as the first, which makes any report a total.
+        `filled` names its columns that are not all NULL.
+        `as_one_day` counts all the days as the first, which makes any report a total.
         """
         self._events = events.selectExpr(
             *(
@@ -65,11 +70,8 @@ class Facts:
         for rows in reversed(self._kept):
             rows.unpersist()
 
-    def _is_wanted_day(self) -> str:
-        return f"day IN ({', '.join(f'DATE {day.isoformat()!r}' for day in self._days)})"
-
     def _on_our_days(self, rows: DataFrame) -> DataFrame:
-        rows = rows.where(self._is_wanted_day())
+        rows = rows.where(is_on(self._days))
         if self._as_one_day:
             no_instant = F.lit(None).cast("timestamp")
             return rows.withColumns({"day": F.lit(self._days[0]), "hour_start": no_instant})
@@ -141,7 +143,7 @@ class Facts:
         """The daily figures behind `periods`, for all of history."""
         first_day, keys = self._days[0], self.key_sets
         if history := self._history():
-            other_days = history.key_sets.where(f"NOT {self._is_wanted_day()}")
+            other_days = history.key_sets.where(f"NOT {is_on(self._days)}")
             if not self._as_one_day:
                 # Someone seen on these days is no longer making a first appearance on later ones.
                 keys = keys.unionByName(other_days.where(F.col("day") > first_day))
@@ -152,7 +154,7 @@ class Facts:
         by_mask = periods.add_up(counts.unionByName(firsts, allowMissingColumns=True), "mask")
         tally = each_segment(by_mask)
         if history:
-            still_right = history.tally.where(f"NOT {self._is_wanted_day()}").withColumns(
+            still_right = history.tally.where(f"NOT {is_on(self._days)}").withColumns(
                 {name: F.when(F.col("day") < first_day, F.col(name)) for name in periods.FIRSTS}
             )
             tally = tally.unionByName(still_right, allowMissingColumns=True)

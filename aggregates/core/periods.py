@@ -10,7 +10,7 @@ from datetime import date, timedelta
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from aggregates.core.counting import OUTCOMES
+from aggregates.core.counting import OUTCOMES, totals
 from aggregates.core.segmentation import MASK
 
 BEFORE_ALL_LOGS = date(1900, 1, 1)
@@ -28,7 +28,7 @@ FIRSTS = [f"{unique}_first_in_{period}" for unique in ("uv", "ips") for period i
 
 def daily_counts(audience: DataFrame, sessions: DataFrame) -> DataFrame:
     """Each day's `COUNTS`, by `mask`."""
-    views = audience.groupBy("day", "mask").agg(F.sum("pv").alias("pv"))
+    views = audience.groupBy("day", "mask").agg(*totals("pv"))
     outcomes = (
         sessions.groupBy("day", "province", "device", "channel")
         .agg(*(F.expr(f"sum({sql}) AS {name}") for name, sql in OUTCOMES.items()))
@@ -79,8 +79,8 @@ def first_appearances(keys: DataFrame, first_day: date) -> DataFrame:
 
 
 def add_up(rows: DataFrame, *by: str) -> DataFrame:
-    totals = (F.expr(f"coalesce(sum({name}), 0) AS {name}") for name in COUNTS + FIRSTS)
-    return rows.groupBy("day", *by).agg(*totals)
+    sums = (F.expr(f"coalesce(sum({name}), 0) AS {name}") for name in COUNTS + FIRSTS)
+    return rows.groupBy("day", *by).agg(*sums)
 
 
 def headline_figures(tally: DataFrame) -> DataFrame:
@@ -93,7 +93,7 @@ def headline_figures(tally: DataFrame) -> DataFrame:
         tally.selectExpr("*", f"stack({len(STARTS)}, {periods}) AS (period, start, uv, ips)")
         .withColumnRenamed("uv_first_in_ever", "new_visitors")
         .groupBy("period", "start", "dimension", "value")
-        .agg(*(F.expr(f"sum({name}) AS {name}") for name in ["uv", "ips", "new_visitors", *COUNTS]))
+        .agg(*totals("uv", "ips", "new_visitors", *COUNTS))
         .selectExpr(
             "*",
             "uv - new_visitors AS returning_visitors",

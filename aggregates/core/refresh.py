@@ -1,80 +1,33 @@
 """Brings stored reports up to date, computing only the days whose events have changed."""
 
-import hashlib
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, timedelta
+from datetime import date
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from aggregates.core.facts import Facts, History
-from aggregates.core.measures import REQUESTS, SEGMENT
-from aggregates.core.periods import COUNTS, FIRSTS
-from aggregates.core.report import Report, report
+from aggregates.core.facts import Facts, History, is_on
+from aggregates.core.report import Report
+from aggregates.core.staleness import definition, stale_days, with_neighbours
+from aggregates.core.state import key_sets, tally
 from etl import command, jvm, spark
 from etl.events import EVENTS
 from etl.progress import Progress
 from etl.run import Run
 from etl.storage.commit import Commit
 from etl.storage.frames import read_table
-from etl.storage.manifest import Built, Manifest
+from etl.storage.manifest import Built
 from etl.storage.warehouse import Warehouse
-from etl.tables import WHOLE, Column
-
-DEFINITIONS_VERSION = "1"
-"""Raise this when a change to this package changes any figure: warehouses then aggregate again."""
+from etl.tables import WHOLE
 
 JOBS_AT_ONCE = 4
 DAYS_IN_A_NIGHT = 4
 
 
-@report(
-    by=[
-        Column("is_visitor", "boolean", "Or else an address."),
-        Column("key", "bigint", "Its hash."),
-    ],
-    measures=[Column("mask", "bigint", "The segments that it was seen in.")],
-    uses_sessions=True,
-    folder="_state/{name}",
-)
-def key_sets(facts: Facts) -> DataFrame:
-    """Each day's distinct visitors and addresses, so that a year's uniques need no events."""
-    return facts.key_sets
-
-
-@report(
-    by=["day", *SEGMENT],
-    measures=[Column(name, "bigint", "See periods.py.") for name in COUNTS + FIRSTS],
-    daily=False,
-    uses_sessions=True,
-    folder="_state/{name}",
-)
-def tally(facts: Facts) -> DataFrame:
-    """The daily figures that add up to each period's."""
-    return facts.tally
-
-
-def _definition(each: Report) -> str:
-    return hashlib.sha256(f"{DEFINITIONS_VERSION} {each.table.spark_schema}".encode()).hexdigest()[
-        :16
-    ]
-
-
-def _with_neighbours(days: Collection[date], manifest: Manifest) -> set[date]:
-    return {day + timedelta(step) for day in days for step in (-1, 0, 1)} & manifest.days.keys()
-
-
-def stale_days(each: Report, manifest: Manifest) -> set[date]:
-    built = manifest.tables.get(each.name, Built())
-    since = built.revision if built.definition == _definition(each) else -1
-    changed = {day for day, state in manifest.days.items() if state.revision > since}
-    return _with_neighbours(changed, manifest) if each.uses_sessions else changed
-
-
 def facts_for(warehouse: Warehouse, days: Collection[date], as_one_day: bool = False) -> Facts:
     manifest = warehouse.manifest
-    read = [day for day in _with_neighbours(days, manifest) if manifest.days[day].events]
+    read = [day for day in with_neighbours(days, manifest) if manifest.days[day].events]
     rows = sum(manifest.days[day].events for day in read)
     # The key sets of later days are counted again too, and are about an eighth of their events.
     rows += sum(state.events for day, state in manifest.days.items() if day > max(days)) // 8
@@ -116,7 +69,7 @@ def refresh(warehouse: Warehouse, reports: Sequence[Report], progress: Progress)
                 facts.release()
     for each in stale:
         built = commit.manifest.tables.setdefault(each.name, Built())
-        built.revision, built.definition = commit.manifest.revision, _definition(each)
+        built.revision, built.definition = commit.manifest.revision, definition(each)
         commit.keep_readable(each.table, is_empty=not built.versions)
     commit.apply()
     return sorted(map(str, days))
@@ -128,11 +81,10 @@ def _stage(commit: Commit, facts: Facts, stale: dict[Report, set[date]]) -> None
     is_backfill = has_shuffles and max(map(len, stale.values())) > DAYS_IN_A_NIGHT
     with ThreadPoolExecutor(JOBS_AT_ONCE) as threads:
         writes = {}
-        # Sessions take longest to plan, and the cores need something to do meanwhile.
-        for each, days in sorted(stale.items(), key=lambda item: item[0].measures[0] != REQUESTS):
+        for each, days in stale.items():
             rows = each(facts)
             if each.table.daily:
-                rows = rows.where(f"day IN ({', '.join(f'DATE {str(day)!r}' for day in days)})")
+                rows = rows.where(is_on(days))
             if is_backfill and each.table.daily and each.table.folder.startswith("reports/"):
                 rows = rows.repartition("day")  # Or each task leaves a small file in each day.
             writes[each] = threads.submit(commit.stage, each.table, rows)

@@ -48,7 +48,7 @@ def link(events: DataFrame, home: str) -> DataFrame:
 
     `home` is the column to shuffle by. It has one value in each trail.
     """
-    # Views of one instant are ordered by content. One from another site comes before those it led to.
+    # Views of one instant go by content. One from another site comes before those it led to.
     by_time = (
         f"OVER (PARTITION BY {home}, trail ORDER BY time, from_this_site, path, spell, source_hash)"
     )

@@ -9,11 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from aggregates.core.catalog import REPORTS, SESSIONS
+from aggregates.core.catalog import EVERYTHING
 from tests.equality import folders, query
 from tests.recount import comparable, read, recount, traffic
 
-EVERYTHING = {**REPORTS, "sessions": SESSIONS}
 EXAMPLES = Path(__file__).parents[2] / "conf/examples"
 BREAKDOWNS = "hourly provinces cities countries browsers systems devices pages topics hosts page_groups referrers sources campaigns"
 
