@@ -4,60 +4,46 @@ spark-submit etl/clean.py [INPUT...]
 """
 
 from etl import command, spark
-from etl.events import EVENTS, REJECTS
 from etl.load import choosing, history, loading, storing
 from etl.run import Run
-from etl.sources.ledger import Ledger, Sighting
+from etl.sources.ledger import Ledger
 from etl.storage.commit import Commit
 
 
 def clean(run: Run, found: choosing.Found, accept_damaged: bool = False) -> None:
-    warehouse, settings, progress = run.warehouse, run.settings, run.progress
+    warehouse, progress = run.warehouse, run.progress
     rules = run.rules()
-    before = warehouse.read_state("ledger.json") or Ledger().to_json()
-    ledger = Ledger.from_json(before)
+    stored_ledger = warehouse.read_state("ledger.json") or Ledger().to_json()
+    ledger = Ledger.from_json(stored_ledger)
 
+    # 1. Which bytes are new, and in what format?
     with progress.step("survey", "Looking for new lines"):
-        remembered, secrets = warehouse.manifest.readings, rules.secret_parameters
-        catalogs = [
-            (choosing.catalog_for(reading, settings, remembered, secrets), files)
-            for reading, files in found.items()
-        ]
+        remembered = warehouse.manifest.readings
+        catalogs = choosing.catalogs_for(found, run.settings, remembered, rules.secret_parameters)
         run.choice = choice = choosing.choose(catalogs, ledger, accept_damaged, progress)
-    size = sum(load.content.length - load.earlier.resume for load in choice.plan.loads)
     # Small as the new lines may be, the days that they fall on are aggregated whole.
-    spark.expect(
-        size, events=max((day.events for day in warehouse.manifest.days.values()), default=0)
-    )
+    spark.expect(choice.new_bytes, events=warehouse.manifest.busiest_day)
 
-    # New rows must never stand beside old ones that mean something else.
+    # 2. New rows must never stand beside old ones that mean something else.
     history.follow_rules(warehouse, rules, progress)
 
-    commit = Commit(warehouse)
+    # 3. Parse and derive, out of readers' sight.
+    commit, loaded = Commit(warehouse), loading.Loaded()
     if choice.plan.loads:
-        with progress.step("clean", f"Cleaning {size / 1e6:,.1f} MB of logs"):
-            loaded = loading.load(
-                commit, choice, ledger, settings.rejects, accept_damaged, progress
-            )
-    else:
-        loaded = loading.Loaded()
+        with progress.step("clean", f"Cleaning {choice.new_bytes / 1e6:,.1f} MB of logs"):
+            limit = run.settings.rejects
+            loaded = loading.load(commit, choice, ledger, limit, accept_damaged, progress)
     if loaded.files:
-        commit.manifest.readings = choosing.remember(found, settings, remembered)
-    for path, source in choice.plan.sources.items():
-        seen = choice.surveys[path]
-        assert seen.content
-        ledger.record_file(
-            path, Sighting(seen.file.stamp, source, seen.content.length), seen.archive_key
-        )
-    if (after := ledger.to_json()) != before:
-        commit.put("_state/ledger.json", after)
-        commit.keep_readable(EVENTS, is_empty=not commit.manifest.events)
-        commit.keep_readable(REJECTS, is_empty=not commit.manifest.rejects)
-        commit.apply()
+        commit.manifest.readings = choosing.remember(found, run.settings, remembered)
+
+    # 4. The rows and the ledger change together, or not at all.
+    choice.enter_files(ledger)
+    if (new_ledger := ledger.to_json()) != stored_ledger:
+        storing.commit_with_ledger(commit, new_ledger)
     run.loaded = loaded
 
+    # 5. Tidy up. The new lines may have shown that the site's domain is another than was thought.
     storing.compact(warehouse, loaded.days)
-    # The new lines may have shown that the site's domain is another than was thought.
     history.follow_rules(warehouse, rules, progress)
     if loaded.files and (domain := warehouse.manifest.site_domain):
         progress.notice(

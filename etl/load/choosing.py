@@ -34,6 +34,18 @@ class Choice:
     skipped: list[str] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def new_bytes(self) -> int:
+        return sum(load.content.length - load.earlier.resume for load in self.plan.loads)
+
+    def enter_files(self, ledger: Ledger) -> None:
+        """Once they are loaded, so that the next run need not survey them."""
+        for path, source in self.plan.sources.items():
+            seen = self.surveys[path]
+            assert seen.content
+            sighting = Sighting(seen.file.stamp, source, seen.content.length)
+            ledger.record_file(path, sighting, seen.archive_key)
+
     def refuse(self, path: str, why: str, progress: Progress) -> None:
         self.refused[printable(path)] = why
         progress.problem(f"{printable(path)} was not loaded. {why}")
@@ -53,16 +65,16 @@ def find_files(settings: Settings, locations: list[str], warehouse: str) -> Foun
     return found
 
 
-def catalog_for(
-    reading: Reading, settings: Settings, remembered: list[dict[str, Any]], secrets: tuple[str, ...]
-) -> Catalog:
+def catalogs_for(
+    found: Found, settings: Settings, remembered: list[dict[str, Any]], secrets: tuple[str, ...]
+) -> list[tuple[Catalog, list[Entry]]]:
     """An input that is given no way to be read gets the ways that earlier runs were given."""
-    catalog = Catalog(reading, settings.formats, secrets)
-    if reading == Reading() and not settings.formats:
+    catalogs = {reading: Catalog(reading, settings.formats, secrets) for reading in found}
+    if Reading() in catalogs and not settings.formats:
         for stored in remembered:
             own = {name: Format(**declared) for name, declared in stored["formats"].items()}
-            catalog.earlier.append(Catalog(Reading(**stored["reading"]), own, secrets))
-    return catalog
+            catalogs[Reading()].earlier.append(Catalog(Reading(**stored["reading"]), own, secrets))
+    return [(catalogs[reading], files) for reading, files in found.items()]
 
 
 def remember(

@@ -51,6 +51,13 @@ def _add_rejects(commit: Commit, staged: Staged, places: list[Place]) -> None:
     commit.add(REJECTS, WHOLE, commit.stage(REJECTS, rejects).files[WHOLE])
 
 
+def commit_with_ledger(commit: Commit, ledger: bytes) -> None:
+    commit.put("_state/ledger.json", ledger)
+    commit.keep_readable(EVENTS, is_empty=not commit.manifest.events)
+    commit.keep_readable(REJECTS, is_empty=not commit.manifest.rejects)
+    commit.apply()
+
+
 def retract_unfinished(commit: Commit, grown: Collection[int]) -> None:
     """Take back the rows of half-written last lines, which this load reads again."""
     manifest = commit.manifest

@@ -64,5 +64,10 @@ class Manifest(BaseModel):
         return sum(day.events for day in self.days.values())
 
     @property
+    def busiest_day(self) -> int:
+        """The most events that any day has."""
+        return max((day.events for day in self.days.values()), default=0)
+
+    @property
     def lines(self) -> int:
         return self.events + self.rejects + self.blank_lines
