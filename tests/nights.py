@@ -1,6 +1,7 @@
 """A log folder and its warehouse, for tests that play out several runs."""
 
 import json
+import sys
 from contextlib import nullcontext
 
 import pytest
@@ -8,6 +9,8 @@ import pytest
 from etl import clean
 from etl.errors import Failure
 from tests.equality import query
+
+FOOTFALL = [sys.executable, "-m", "footfall"]
 
 
 class Site:
@@ -36,6 +39,11 @@ class Site:
 
     def command(self, *arguments, status=0):
         return self._footfall(*arguments, "--warehouse", self.warehouse, status=status)
+
+    @property
+    def command_line(self):
+        """For a run in a process of its own."""
+        return [*FOOTFALL, "run", self.logs, "--warehouse", self.warehouse]
 
     def clean(self, status=0, **options):
         """The clean stage alone, which is much quicker. Returns the run's record."""

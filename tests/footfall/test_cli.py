@@ -4,13 +4,13 @@ import json
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from tests.equality import query
 from tests.logs import GOOGLEBOT, line
+from tests.nights import FOOTFALL
 
 ROOT = Path(__file__).parents[2]
 
@@ -25,15 +25,7 @@ def test_the_summary_adds_up_in_any_locale_and_zone(site):
         + line(status=404)
         + "garbage\n",
     )
-    command = [
-        sys.executable,
-        "-m",
-        "footfall.cli",
-        "run",
-        site.logs,
-        "--warehouse",
-        site.warehouse,
-    ]
+    command = site.command_line
     elsewhere = {**os.environ, "LC_ALL": "zh_CN.UTF-8", "TZ": "America/New_York"}
     run = subprocess.run(command, env=elsewhere, capture_output=True, text=True, check=True)
     counts = re.findall(r"^ *([A-Z][a-z ]+?) {2,}([0-9]+)$", run.stdout, re.MULTILINE)
@@ -78,15 +70,7 @@ def test_a_mistake_is_named_and_touches_nothing(site, arguments, cause):
 
 
 def test_show_needs_no_java_and_agrees_with_parquet(demo_warehouse):
-    command = [
-        sys.executable,
-        "-m",
-        "footfall.cli",
-        "show",
-        "browsers",
-        "--warehouse",
-        demo_warehouse,
-    ]
+    command = [*FOOTFALL, "show", "browsers", "--warehouse", demo_warehouse]
     days = ["--from", "2026-06-01", "--to", "2026-06-02", "--output", "csv"]
     shown = subprocess.run(
         [*command, *days], env={"JAVA_HOME": "/nowhere"}, capture_output=True, text=True, check=True
@@ -100,15 +84,7 @@ def test_show_needs_no_java_and_agrees_with_parquet(demo_warehouse):
 
 def test_a_missing_java_is_one_sentence(site):
     site.write("a.log", line())
-    command = [
-        sys.executable,
-        "-m",
-        "footfall.cli",
-        "run",
-        site.logs,
-        "--warehouse",
-        site.warehouse,
-    ]
+    command = site.command_line
     run = subprocess.run(
         command, env={**os.environ, "JAVA_HOME": "/nowhere"}, capture_output=True, text=True
     )

@@ -7,7 +7,6 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -152,15 +151,7 @@ def test_real_kills(site, clean_run):
         lambda: (state / "journal.json").exists() and any(site.warehouse.glob("reports/*/day=*")),
     ]
     for has_come in moments:
-        command = [
-            sys.executable,
-            "-m",
-            "footfall.cli",
-            "run",
-            site.logs,
-            "--warehouse",
-            site.warehouse,
-        ]
+        command = site.command_line
         with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as run:
             while run.poll() is None:
                 with suppress(OSError):
