@@ -26,6 +26,8 @@ AS_A_WHOLE_NAME = ("key", "pass", "auth", "sig", "otp")
 _REST_OF_A_NAME = f"(?:[0-9a-z]|{_in_any_spelling('_.[]-')})*"
 _QUOTE = rf"""\\?{_in_any_spelling('"')}"""
 _JSON_COLON = f"{_QUOTE}{_in_any_spelling(':')}"
+# OAuth calls its secret `code`, as shops do their products. The secret is the longer by far.
+_CODE, _LONG_VALUE = "[?&#]code=", "(?:[0-9a-z._~/-]|%2F){20}[^&#]*"
 _UP_TO_AN_ENCODED_AMPERSAND = "(?:[^&#%]|%[^2&#]|%2[^6&#])+"
 
 
@@ -38,7 +40,7 @@ def redact(urls: pl.Series, also: Sequence[str] = ()) -> pl.Series:
     )
     distinct = urls.unique()
     has_secret = f"(?i){name}(?:{_in_any_spelling('=')}|{_JSON_COLON})|://[^/]*@"
-    secret = distinct.filter(distinct.str.contains(has_secret))
+    secret = distinct.filter(distinct.str.contains(f"{has_secret}|{_CODE}"))
     if secret.is_empty():
         return urls
     before_and_value = (
@@ -48,6 +50,7 @@ def redact(urls: pl.Series, also: Sequence[str] = ()) -> pl.Series:
         f"({name}{_encoded('=')}){_UP_TO_AN_ENCODED_AMPERSAND}",
         # JSON inside a URL is cut from the secret on, as its end is hard to be sure of.
         f"({name}{_JSON_COLON})[^&#]+",
+        f"({_CODE}){_LONG_VALUE}",
     )
     redacted = secret
     for pattern in before_and_value:

@@ -26,6 +26,8 @@ URLS = {
     "nested in a search": ("/r?q=/a?token=abc123", "/r?q=/a?token=REDACTED"),
     "in JSON": ("/r?d=%7B%22pwd%22%3A%22abc123%22%7D&b=2", "/r?d=%7B%22pwd%22%3AREDACTED&b=2"),
     "before a host": ("https://li:abc123@a.example/", "https://li:REDACTED@a.example/"),
+    "OAuth's code": (f"/r?code=4%2F{'abc123' * 5}&state=1", "/r?code=REDACTED&state=1"),
+    "a product's code": ("/item?code=SKU-2026-000417",) * 2,
     "names that only look alike": ("/r?keyword=a&monkey=b&author=c",) * 2,
     "a word in a value": ("/token/?q=secret+santa",) * 2,
 }
