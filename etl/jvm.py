@@ -14,7 +14,7 @@ from etl.errors import Failure
 from etl.machine import capacity
 
 OLDEST_JAVA = 17
-FEW_ROWS = 250_000
+SOME_ROWS = 1_500_000
 MANY_ROWS = 15_000_000
 
 # The heap and the space for classes start large, which spares the collections that would grow them.
@@ -34,7 +34,7 @@ OPTIMISE_LIGHTLY = """
     -XX:MaxInlineLevel=7 -XX:InlineSmallCode=700 -XX:FreqInlineSize=120 -XX:LoopOptsCount=5
     -XX:-UseLoopPredicate
 """
-# ... and not to start when it will last seconds.
+# ... and not to start when it will last half of that.
 NEVER_OPTIMISE = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"
 
 
@@ -42,7 +42,7 @@ def launch(expected_rows: int) -> None:
     options = OPTIONS + OPTIMISE_LATE
     if expected_rows < MANY_ROWS:
         options += OPTIMISE_LIGHTLY
-    if 0 < expected_rows < FEW_ROWS:
+    if 0 < expected_rows < SOME_ROWS:
         options += NEVER_OPTIMISE
     if sys.platform == "linux":
         # With no native library, Hadoop starts `chmod` for every file and folder that it makes.

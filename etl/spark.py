@@ -14,6 +14,7 @@ from etl.machine import capacity
 
 BYTES_A_LINE = 200
 TINY_ROWS = 40_000
+FEW_ROWS = 250_000
 ROWS_A_PARTITION = 2_400_000
 
 # Results depend on these, so they hold on every cluster.
@@ -98,7 +99,7 @@ def cores() -> int:
 def tune(rows: int) -> None:
     """Suit shuffles to the work at hand. A cluster's own settings are left as they are."""
     spark = session()
-    is_small = rows < jvm.FEW_ROWS
+    is_small = rows < FEW_ROWS
     rounds = 1 + rows // (ROWS_A_PARTITION * cores())
     tuning = {
         "spark.sql.shuffle.partitions": 1 if is_small else rounds * cores(),

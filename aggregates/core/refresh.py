@@ -11,7 +11,7 @@ from aggregates.core.facts import Facts, History, is_on
 from aggregates.core.report import Report
 from aggregates.core.staleness import definition, stale_days, with_neighbours
 from aggregates.core.state import key_sets, tally
-from etl import command, jvm, spark
+from etl import command, spark
 from etl.events import EVENTS
 from etl.progress import Progress
 from etl.run import Run
@@ -34,7 +34,7 @@ def facts_for(warehouse: Warehouse, days: Collection[date], as_one_day: bool = F
     spark.expect(events=rows)
     spark.tune(rows)
     events = read_table(warehouse, EVENTS, map(str, read))
-    if rows < jvm.FEW_ROWS:
+    if rows < spark.FEW_ROWS:
         events = events.coalesce(1)  # Spark then plans no shuffles.
 
     def history() -> History | None:
