@@ -9,8 +9,9 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PrivateAttr, Valida
 
 from etl.errors import UsageError
 from etl.formats.declaration import Format, Reading, ReadingOptions
-from etl.rules import OneOrMore, Rules, Section, Words
+from etl.rules import Rules
 from etl.storage.files import locate
+from etl.values import OneOrMore, Section, Words
 
 DEFAULT_FILE = Path("conf/footfall.toml")
 FORMAT_KEYS = {"format", "log_format"}

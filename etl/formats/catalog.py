@@ -17,7 +17,7 @@ from etl.formats.pasted import compile_pasted
 from etl.formats.reader import Reader
 from etl.formats.times import read_times
 from etl.formats.variables import CLIENT_FIELDS, TIME_FIELDS, canonical
-from etl.rules import suggest
+from etl.values import suggest
 
 PASTED = "custom"
 MOST_HEADING_ROWS = 20

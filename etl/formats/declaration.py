@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
 from etl.formats.variables import KNOWN, canonical
-from etl.rules import Host, OneOrMore, Section, Words, Zone, suggest
+from etl.values import Host, OneOrMore, Section, Words, Zone, suggest
 
 Escape = Literal["default", "json", "none", "haproxy", "csv", "iis", "cloudfront"]
 SKIPPED_COLUMN = "-"
