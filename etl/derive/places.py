@@ -119,6 +119,12 @@ def respell(country: str | None, province: str | None, city: str | None) -> Plac
     return Place(code, None if code == "CN" else province, city)
 
 
+def chinese_cities() -> dict[str, str]:
+    """By `province/city`, since two cities can share an English name."""
+    rows = _rows("etl.derive", "data", "cities.tsv")
+    return {f"{province}/{city}": chinese for province, city, chinese, *_ in rows}
+
+
 def _in_division(division: str, city: str | None) -> Place:
     if division in _ONE_CITY:
         city = division

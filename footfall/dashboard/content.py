@@ -2,10 +2,9 @@
 
 from dataclasses import asdict
 from datetime import date, timedelta
-from importlib.resources import files
 from typing import Any, NamedTuple
 
-from etl.derive.places import DIVISIONS
+from etl.derive.places import DIVISIONS, chinese_cities
 from etl.events import DEVICES, KINDS
 from etl.rules import AS_LOGGED
 from etl.storage.warehouse import Warehouse
@@ -52,7 +51,7 @@ def gather(warehouse: Warehouse) -> Content:
         "goals": [label(goal) for goal in manifest.rules.goals],
         "topicParameter": manifest.rules.page_id_parameter,
         "divisions": [division._asdict() for division in DIVISIONS],
-        "chineseCities": _chinese_cities(),
+        "chineseCities": chinese_cities(),
         "breakdowns": {
             each.name: {"keys": each.keys, "sums": each.sums, "others": each.others}
             for each in BREAKDOWNS
@@ -65,10 +64,3 @@ def gather(warehouse: Warehouse) -> Content:
 def _daily_views(periods: Periods) -> dict[date, int]:
     days = periods.get(ALL, {}).get("day", {"start": [], "pv": []})
     return {EPOCH + timedelta(n): pv for n, pv in zip(days["start"], days["pv"], strict=True)}
-
-
-def _chinese_cities() -> dict[str, str]:
-    """By `province/city`, since two cities can share an English name."""
-    text = files("etl.derive").joinpath("data", "cities.tsv").read_text(encoding="utf-8")
-    rows = (line.split("\t") for line in text.splitlines() if line and not line.startswith("#"))
-    return {f"{province}/{city}": chinese for province, city, chinese, *_ in rows}
