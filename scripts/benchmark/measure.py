@@ -36,6 +36,7 @@ def _resident(process: psutil.Process) -> int:
 
 
 def measure(*command: str | Path) -> Measured:
+    os.sync()  # Or the first command to sync a file would wait for the generated logs too.
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         started, peak = time.monotonic(), 0
@@ -65,7 +66,7 @@ def module(name: str, *arguments: str | Path) -> Measured:
 
 
 def footfall(*arguments: str | Path) -> Measured:
-    return module("footfall.cli", *arguments)
+    return module("footfall", *arguments)
 
 
 def last_run(warehouse: Path) -> dict[str, Any]:
