@@ -94,15 +94,13 @@ def show(
     config: ConfigFile = None,
 ) -> None:
     """Print a report."""
-    from footfall import query
+    from footfall.show import find_report, read_day, stored, totals
 
-    chosen = query.find_report(report)
-    days = query.read_day(first, "--from", date.min), query.read_day(last, "--to", date.max)
+    chosen = find_report(report)
+    days = read_day(first, "--from", date.min), read_day(last, "--to", date.max)
     if days[0] > days[1]:
         raise UsageError(f"--from {first} is after --to {last}.")
-    print_rows(
-        (query.totals if total else query.stored)(_open(warehouse, config), chosen, *days), output
-    )
+    print_rows((totals if total else stored)(_open(warehouse, config), chosen, *days), output)
 
 
 @app.command()
@@ -113,7 +111,7 @@ def sql(
     config: ConfigFile = None,
 ) -> None:
     """Query events, sessions and reports."""
-    from footfall.query import sql
+    from footfall.sql import sql
 
     print_rows(sql(_open(warehouse, config), query), output)
 
@@ -186,7 +184,3 @@ def update(
 
 def main() -> None:
     command.run_app(app)
-
-
-if __name__ == "__main__":
-    main()

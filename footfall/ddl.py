@@ -2,10 +2,10 @@
 
 import re
 
+from aggregates.core.catalog import TABLES
 from etl.errors import UsageError
 from etl.storage.files import is_local
 from etl.tables import Column, Table
-from footfall.query import TABLES
 
 
 def _quoted(text: str) -> str:

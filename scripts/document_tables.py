@@ -5,8 +5,8 @@ Usage: python -m scripts.document_tables
 
 from pathlib import Path
 
+from aggregates.core.catalog import TABLES
 from etl.tables import Table
-from footfall.query import TABLES
 
 PAGE = Path(__file__).parents[1] / "docs/tables.md"
 MARK = "<!-- The rest of this page is written by: python -m scripts.document_tables -->"

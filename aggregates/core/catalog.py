@@ -5,6 +5,7 @@ from importlib import import_module
 
 import aggregates
 from aggregates.core.report import Report
+from etl.events import EVENTS, REJECTS
 
 _DECLARED: dict[str, Report] = {
     module.name: getattr(import_module(f"aggregates.{module.name}"), module.name)
@@ -19,3 +20,5 @@ REPORTS = {name: report for name, report in _DECLARED.items() if report is not S
 
 # Sessions take longest to plan. With a report in front, the cores have work meanwhile.
 EVERYTHING = {**REPORTS, SESSIONS.name: SESSIONS}
+
+TABLES = [EVENTS, REJECTS, SESSIONS.table, *(each.table for each in REPORTS.values())]

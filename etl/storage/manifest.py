@@ -50,7 +50,7 @@ class Manifest(BaseModel):
     blank_lines: int = 0
     """Blank lines, comments and headers."""
     filled_columns: list[str] = []
-    """The columns of `events` that hold a value in any row."""
+    """The columns of `events` that hold a value in any row. Reports read no others."""
     unfinished: dict[int, date | None] = {}
     """The logs whose last line has no ending, and the day its row is in (None: `rejects`)."""
 
