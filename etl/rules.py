@@ -5,7 +5,7 @@ import os
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator
 
 from etl.values import Host, OneOrMore, Pattern, Section, Words, as_list, zone_named
 
@@ -84,5 +84,5 @@ class Rules(Section):
     search_parameters: Words = ("q", "s", "query", "search", "keyword", "keywords", "kw", "wd")
     secret_parameters: Words = ()
     page_views: PageViewRule = PageViewRule()
-    goals: dict[str, Pattern] = Field(default={})
-    page_groups: dict[str, Annotated[str, AfterValidator(_page_group)]] = Field(default={})
+    goals: dict[str, Pattern] = {}
+    page_groups: dict[str, Annotated[str, AfterValidator(_page_group)]] = {}
