@@ -1,6 +1,5 @@
 """Chooses what a run will read: finds the files, surveys the changed ones, and asks the ledger."""
 
-import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,6 +20,7 @@ from etl.storage.files import Entry, filesystem, is_local, printable
 ACCEPT = "--accept-damaged"
 # Less than this is quicker to survey on the driver than to hand out.
 DRIVER_BYTES, DRIVER_REMOTE_FILES = 256 << 20, 100
+THREADS, BYTES_A_THREAD = 4, 32 << 20
 FORMATS_REMEMBERED = 5
 
 Found = dict[Reading, list[Entry]]
@@ -148,12 +148,14 @@ def _survey(files: list[Entry], catalog: Catalog, archives: frozenset[str]) -> l
     paths = [file.path for file in files]
     size = sum(file.size for file in files)
     is_much = size > DRIVER_BYTES or len(files) > DRIVER_REMOTE_FILES
-    is_handed_out = is_much and not all(map(is_local, paths))
-    count = min(
-        len(files), 2 * spark.cores() if is_handed_out else math.ceil(size / DRIVER_BYTES * 8)
-    )
-    shares = [files[n :: max(count, 1)] for n in range(max(count, 1))]
-    if is_handed_out:
-        return [found for some in tasks.spread(work, shares, paths) for found in some]
-    with ThreadPoolExecutor(4) as threads:  # Decompressing releases the interpreter's lock.
-        return [found for some in threads.map(work, shares) for found in some]
+
+    def shares(most: int) -> list[list[Entry]]:
+        return [files[n::most] for n in range(min(most, len(files)))]
+
+    if is_much and not all(map(is_local, paths)):
+        surveyed = tasks.spread(work, shares(2 * spark.cores()), paths)
+    else:
+        # Decompressing releases the interpreter's lock. But each share tries every format anew.
+        with ThreadPoolExecutor(THREADS) as threads:
+            surveyed = list(threads.map(work, shares(min(THREADS, 1 + size // BYTES_A_THREAD))))
+    return [found for some in surveyed for found in some]
