@@ -14,7 +14,7 @@ from etl.storage.manifest import Day
 from etl.storage.warehouse import Warehouse
 from etl.tables import WHOLE
 
-SMALL_FILE_BYTES, MOST_SMALL_FILES = 8 << 20, 6
+SMALL_FILE_BYTES, MOST_SMALL_FILES = 2 << 20, 6
 
 Place = tuple[int, int, str, int]
 """A piece that has rejects: its source, its start, its file, and how many lines come before it."""
@@ -81,8 +81,10 @@ def compact(warehouse: Warehouse, days: Sequence[str]) -> None:
     for table, partitions in ((EVENTS, days), (REJECTS, [WHOLE])):
         crowded = {}
         for partition in partitions:
-            small = [f for f in warehouse.data_files(table, partition) if f.size < SMALL_FILE_BYTES]
-            if len(small) > MOST_SMALL_FILES:
+            stored = warehouse.data_files(table, partition)
+            small = [file for file in stored if file.size < SMALL_FILE_BYTES]
+            # A task that fills a large file leaves one with the rest. Those are no crowd.
+            if len(small) > MOST_SMALL_FILES + len(stored) - len(small):
                 crowded[partition] = small
         if crowded:
             commit = Commit(warehouse)

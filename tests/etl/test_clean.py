@@ -209,3 +209,18 @@ def test_a_format_that_was_once_named_does_not_misread_later_files(site):
     site.clean(format="combined")
     site.write("b.log", line().replace("\n", ' 7 "web@docker" "http://10.0.0.2:80" 12ms\n'))
     assert [file["format"] for file in site.clean()["files"]["loaded"]] == ["traefik"]
+
+
+def test_the_remainders_of_large_files_are_not_merged(site, monkeypatch):
+    monkeypatch.setattr(storing, "MOST_SMALL_FILES", 1)
+    site.write("large.log", numbered(3000))
+    site.clean()
+    [large] = site.warehouse.glob("events/day=*/*.parquet")
+    monkeypatch.setattr(storing, "SMALL_FILE_BYTES", large.stat().st_size)
+    files = []
+    for number in range(3):
+        site.write(f"{number}.log", line(f"/late{number}"))
+        site.clean()
+        files.append(len(list(large.parent.iterdir())))
+    assert files == [2, 3, 2]
+    assert large.exists()
