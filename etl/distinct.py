@@ -5,6 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from etl import machine
+
 Work = Callable[[pl.Series], pl.DataFrame]
 """Gives one row of answers for each value."""
 
@@ -39,7 +41,9 @@ def in_python(function: Callable[[str], Sequence[Any]], schema: Mapping[str, Any
 class Memo:
     """`per_distinct` that remembers its answers from batch to batch, in bounded memory."""
 
-    MAX_BYTES = 48 << 20
+    MAX_BYTES = min(96 << 20, machine.memory() // 128)
+    # Polars' estimate leaves out each string's header, and the table that numbers the values.
+    BYTES_A_CELL, BYTES_A_VALUE = 16, 48
 
     def __init__(self, work: Work) -> None:
         self._work = work
@@ -63,5 +67,6 @@ class Memo:
             new = in_order.cast(pl.UInt32).cat.to(self._numbering.dtype).cast(pl.String)
             learned = self._work(new)
             self._size += int(learned.estimated_size() + new.estimated_size())
+            self._size += len(new) * (self.BYTES_A_VALUE + learned.width * self.BYTES_A_CELL)
             self._known = pl.concat([self._known, learned], rechunk=True)
         return self._known[numbers]

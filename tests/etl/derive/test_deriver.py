@@ -95,7 +95,8 @@ def test_a_time(text, settings, expected):
     assert picked(event(text, **settings), expected) == expected
 
 
-@pytest.mark.parametrize(("most_bytes", "asked"), [(1 << 20, "abc"), (0, "abcab")])
+# Two values and their answers are 4 bytes of text, but Arrow gives each string 16 more.
+@pytest.mark.parametrize(("most_bytes", "asked"), [(1 << 20, "abc"), (60, "abcab"), (0, "abcab")])
 def test_a_memo_asks_once_for_each_value_until_it_is_full(monkeypatch, most_bytes, asked):
     monkeypatch.setattr(Memo, "MAX_BYTES", most_bytes)
     seen = []
