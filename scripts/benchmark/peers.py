@@ -46,11 +46,16 @@ def goaccess(binary: Path, logs: Path, scratch: Path) -> tuple[Measured, Counts]
     return timed, {"requests": general["valid_requests"], "bytes": general["bandwidth"]}
 
 
+def run_footfall(name: str, logs: Path, warehouse: Path) -> Measured:
+    timed = footfall("run", logs, "--warehouse", warehouse)
+    print(f"{name:<24}{timed}   {stages(warehouse)}")
+    return timed
+
+
 def compare(binary: Path, logs: Path, scratch: Path, only_goaccess: bool) -> None:
     warehouse = scratch / "warehouse"
-    ours = footfall("run", logs, "--warehouse", warehouse)
+    ours = run_footfall("footfall run", logs, warehouse)
     expected = counts_in(warehouse / "events")
-    print(f"{'footfall run':<24}{ours}   {stages(warehouse)}")
 
     def report(name: str, theirs: Measured, counts: Counts, against: Measured) -> None:
         print(f"{name:<24}{theirs}   {theirs.seconds / against.seconds:.2f} times Footfall's time")
@@ -73,9 +78,8 @@ def compare(binary: Path, logs: Path, scratch: Path, only_goaccess: bool) -> Non
 
 
 def compare_small(log: Path, scratch: Path) -> None:
-    ours = footfall("run", log, "--warehouse", scratch / "small")
+    ours = run_footfall("footfall run, small log", log, scratch / "small")
     bare = module("scripts.benchmark.plain_spark", scratch / "bare")
-    print(f"{'footfall run, small log':<24}{ours}   {stages(scratch / 'small')}")
     ratio = ours.seconds / bare.seconds
     print(f"{'Spark, bare start':<24}{bare}   Footfall takes {ratio:.2f} times this")
 
@@ -93,12 +97,18 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="footfall-benchmark-") as folder:
         scratch = Path(folder)
-        for number in range(options.days):
+
+        def write_day(number: int) -> None:
             day = reference_day.DAY + timedelta(number)
             reference_day.write_day(
                 scratch / f"logs/{day}", options.lines, reference_day.FILES, options.seed, day
             )
+
+        for number in range(options.days):
+            write_day(number)
         compare(options.goaccess, scratch / "logs", scratch, options.only_goaccess)
+        write_day(options.days)
+        run_footfall("footfall run, next night", scratch / "logs", scratch / "warehouse")
         if options.small:
             compare_small(options.small, scratch)
 

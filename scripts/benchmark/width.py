@@ -1,4 +1,4 @@
-"""Times awkward inputs, a long history, every command and a small cluster.
+"""Times awkward inputs, a tenfold day, a long history, every command and a small cluster.
 
 Usage: python -m scripts.benchmark.width [--lines N] [PART...]
 """
@@ -17,9 +17,10 @@ import pyspark
 
 from scripts.benchmark import shapes
 from scripts.benchmark.measure import Measured, footfall, last_run, measure, stages
-from scripts.benchmark.reference_day import DAY, write_day
+from scripts.benchmark.reference_day import DAY, FILES, write_day
 from scripts.benchmark.shapes import Lines
 
+SEED = 7
 HISTORY_DAYS, FILES_A_DAY = 400, 25
 
 
@@ -43,6 +44,12 @@ def inputs(lines: Lines, scratch: Path) -> None:
     for name, shape in shapes.SHAPES.items():
         shape(lines, logs := folder_in(scratch))
         run(name, logs, len(lines))
+
+
+def growth(lines: Lines, scratch: Path) -> None:
+    for count in (len(lines), 10 * len(lines)):
+        write_day(logs := folder_in(scratch), count, FILES, SEED)
+        run(f"{count:,} lines in one day", logs, count)
 
 
 def history(lines: Lines, scratch: Path) -> None:
@@ -115,13 +122,13 @@ def cluster(lines: Lines, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (inputs, history, cluster)}
+    parts = {part.__name__: part for part in (inputs, growth, history, cluster)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
     parser.add_argument("--lines", type=int, default=1_000_000)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="footfall-benchmark-") as folder:
-        [day] = write_day(Path(folder), options.lines, files=1, seed=7)
+        [day] = write_day(Path(folder), options.lines, files=1, seed=SEED)
         lines = day.read_text().splitlines(keepends=True)
         for name in options.parts or parts:
             parts[name](lines, Path(folder))
