@@ -5,10 +5,12 @@ Usage: python -m scripts.benchmark.peers --goaccess PATH [--days N] [--lines N] 
 
 import argparse
 import json
+import shutil
 import tempfile
 from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
+from statistics import median
 
 import polars as pl
 import psutil
@@ -52,18 +54,25 @@ def run_footfall(name: str, logs: Path, warehouse: Path) -> Measured:
     return timed
 
 
-def compare(binary: Path, logs: Path, scratch: Path, only_goaccess: bool) -> None:
+def compare(binary: Path, logs: Path, scratch: Path, only_goaccess: bool, rounds: int) -> None:
     warehouse = scratch / "warehouse"
-    ours = run_footfall("footfall run", logs, warehouse)
-    expected = counts_in(warehouse / "events")
 
-    def report(name: str, theirs: Measured, counts: Counts, against: Measured) -> None:
-        print(f"{name:<24}{theirs}   {theirs.seconds / against.seconds:.2f} times Footfall's time")
+    def report(name: str, theirs: Measured, counts: Counts, against: Measured) -> float:
+        ratio = theirs.seconds / against.seconds
+        print(f"{name:<24}{theirs}   {ratio:.2f} times Footfall's time")
         if counts != {key: expected[key] for key in counts}:
             raise SystemExit(f"{name} counted {counts}, and Footfall {expected}.")
+        return ratio
 
     version = measure(binary, "--version").output.split()[2].rstrip(".")
-    report(f"GoAccess {version}", *goaccess(binary, logs, scratch), ours)
+    ratios = []
+    for _ in range(rounds):
+        shutil.rmtree(warehouse, ignore_errors=True)
+        ours = run_footfall("footfall run", logs, warehouse)
+        expected = counts_in(warehouse / "events")
+        ratios.append(report(f"GoAccess {version}", *goaccess(binary, logs, scratch), ours))
+    if rounds > 1:
+        print(f"In the median round, GoAccess takes {median(ratios):.2f} times Footfall's time.")
     if not only_goaccess:
         timed = module("scripts.benchmark.duckdb_script", scratch / "duckdb", logs)
         report("DuckDB script", timed, counts_in(scratch / "duckdb/events.parquet"), ours)
@@ -78,8 +87,9 @@ def compare(binary: Path, logs: Path, scratch: Path, only_goaccess: bool) -> Non
 
 
 def compare_small(log: Path, scratch: Path) -> None:
-    ours = run_footfall("footfall run, small log", log, scratch / "small")
-    bare = module("scripts.benchmark.plain_spark", scratch / "bare")
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    ours = run_footfall("footfall run, small log", log, folder / "warehouse")
+    bare = module("scripts.benchmark.plain_spark", folder / "bare")
     ratio = ours.seconds / bare.seconds
     print(f"{'Spark, bare start':<24}{bare}   Footfall takes {ratio:.2f} times this")
 
@@ -89,6 +99,7 @@ def main() -> None:
     parser.add_argument("--goaccess", type=Path, required=True, help="built with mmdb support")
     parser.add_argument("--days", type=int, default=1)
     parser.add_argument("--lines", type=int, default=reference_day.LINES, help="a day")
+    parser.add_argument("--rounds", type=int, default=1, help="of Footfall and GoAccess in turn")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument(
         "--small", type=Path, help="a small log, to time against Spark's bare start"
@@ -106,10 +117,10 @@ def main() -> None:
 
         for number in range(options.days):
             write_day(number)
-        compare(options.goaccess, scratch / "logs", scratch, options.only_goaccess)
+        compare(options.goaccess, scratch / "logs", scratch, options.only_goaccess, options.rounds)
         write_day(options.days)
         run_footfall("footfall run, next night", scratch / "logs", scratch / "warehouse")
-        if options.small:
+        for _ in range(options.rounds if options.small else 0):
             compare_small(options.small, scratch)
 
 
