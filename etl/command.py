@@ -69,10 +69,16 @@ def describe(error: BaseException) -> str | None:
     """A message for anything that a user or a machine can cause. None for a fault of ours."""
     if isinstance(error, Failure):
         return str(error)
+    is_from_spark = type(error).__module__.startswith(("py4j", "pyspark"))
+    if is_from_spark or isinstance(error, ConnectionError):
+        from etl import jvm  # Most commands never load Spark.
+
+        if ending := jvm.ending():
+            return f"Spark's JVM {ending}. Nothing stored was harmed."
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         return f"{place}{error.strerror or error}. Nothing stored was harmed."
-    if type(error).__module__.startswith(("py4j", "pyspark")):
+    if is_from_spark:
         causes = re.findall(
             r"^(?:Caused by: |: )?([\w.]*(?:Error|Exception)\b.*)", str(error), re.M
         )

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -65,6 +66,18 @@ def launch(expected_rows: int) -> None:
             said = log.read().decode(errors="replace").strip()[-500:]
             raise Failure(_java_problem() or f"Spark did not start: {said or error}") from error
     SparkContext._ensure_initialized(gateway=gateway)
+
+
+def ending() -> str | None:
+    """How the JVM that was launched here ended, if it has."""
+    process = getattr(SparkContext._gateway, "proc", None)
+    try:
+        status = process and process.wait(timeout=1)
+    except subprocess.TimeoutExpired:
+        return None
+    if status == -signal.SIGKILL:
+        return "was killed, most likely for lack of memory (SPARK_DRIVER_MEMORY sets its heap)"
+    return f"stopped with status {status}" if status else None
 
 
 def _java_problem() -> str | None:

@@ -1,5 +1,6 @@
 """The one Spark session. It starts when it is first needed, so a run with nothing new has none."""
 
+import logging
 import os
 import re
 import sys
@@ -130,4 +131,8 @@ def _start() -> SparkSession:
     spark = SparkSession.builder.config(conf=conf.setAll(list(PINNED.items()))).getOrCreate()
     if is_local_master and not conf.contains("spark.log.level"):
         spark.sparkContext.setLogLevel("ERROR")
+    if not is_submitted and not os.environ.get("FOOTFALL_DEBUG"):
+        # If the JVM dies, each broken connection would print a stack trace before our message.
+        spark.sparkContext._accumulatorServer.handle_error = lambda *_: None  # type: ignore[method-assign]
+        logging.getLogger().setLevel(logging.CRITICAL)
     return spark

@@ -11,6 +11,7 @@ import time
 from contextlib import suppress
 from datetime import datetime, timedelta
 
+import psutil
 import pytest
 
 from etl.errors import Failure
@@ -162,6 +163,20 @@ def test_real_kills(site, clean_run):
     site.run()
     assert tables(site.warehouse) == clean_run([log])
     assert not (state / "staging").exists()
+
+
+def test_a_jvm_that_is_killed_is_named_and_the_next_run_catches_up(site):
+    site.write("a.log", numbered(20))
+    with subprocess.Popen(site.command_line, stderr=subprocess.PIPE, text=True) as run:
+        assert any(said.startswith("Aggregating") for said in run.stderr)
+        [java] = psutil.Process(run.pid).children()
+        java.kill()
+        said = run.stderr.read()
+    assert run.returncode == 1
+    assert said.startswith("Spark's JVM was killed, most likely for lack of memory")
+    assert "Traceback" not in said
+    site.run()
+    assert site.count("provinces") == 1
 
 
 def test_a_database_that_cannot_be_reached_fails_the_run_and_the_next_catches_up(site, tmp_path):
