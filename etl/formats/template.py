@@ -13,6 +13,8 @@ LOOSELY_QUOTED = rf'{QUOTED}|(?:\\"|[^"])*'
 IN_BRACKETS = r"(?:[^\]]|\]+[^ \]])*\]*"
 STATUS = r"[0-9]{1,3}|-1?|"
 NUMBER = r"[-+]?[0-9]*(?:\.[0-9]+)?"
+# With a fraction it is no size, but a duration that stands in a size's place.
+SIZE = r"[-+]?[0-9]*(?:\.0)?"
 # A comma takes the next character with it, so the spaces inside a list do not end it.
 LIST = r"(?:[^ ,]|,.)+"
 ADDRESS_LIST = r'(?:"[^"]*"|(?:[0-9A-Fa-f.:\[\]-]|unknown|,.)+)'
@@ -34,7 +36,7 @@ SHAPES = {
     "more": r"[^\r]*",
     "via": r"(?:via [a-z]+\(\) )?",
 }
-NUMBERS = ("bytes", "duration_", "request_length", "request_count")
+SIZES = ("bytes", "request_length", "request_count")
 ONE_WORD = ("ip", "address_and_port", "host", "method")
 WORDS = ("skipped", "server_port", "server_protocol", "scheme", "request_id")
 ADDRESSES = r"[0-9A-Fa-f.:\[\]]+(?:%[0-9a-z]+)?(?::[0-9]+)?|[^ ,]*(?:, [^ ,]*)+"
@@ -72,7 +74,7 @@ def compile_template(template: str, dialect: Dialect, shapes: dict[str, str]) ->
             quick, thorough = _patterns(name, texts[n][-1], in_quotes, dialect)[0], ANY_TEXT
         if thorough == ANY_TEXT and texts[n + 1].startswith("] "):
             thorough = f"{IN_BRACKETS}|{ANY_TEXT}"
-        if n and names[n - 1] == "padding" and quick == NUMBER:
+        if n and names[n - 1] == "padding" and quick in (NUMBER, SIZE):
             quick = "[0-9]+"  # If it could be empty, the padding could end at any space.
         if shape := shapes.get(name):
             name, quick, thorough = name.rpartition(":")[0], shape, shape
@@ -101,7 +103,9 @@ def _patterns(name: str, stops: str, in_quotes: bool, dialect: Dialect) -> tuple
     field = canonical(name) or name
     if field.startswith("duration_") and not stops[:1].isalpha():
         return NUMBER, f"{NUMBER}(?:[mµun]?s)?"
-    if shape := SHAPES.get(name) or (field.startswith(NUMBERS) and NUMBER):
+    if field.startswith("duration_"):
+        return NUMBER, NUMBER
+    if shape := SHAPES.get(name) or (field.startswith(SIZES) and SIZE):
         return shape, shape
     if name == "remote_ident":
         # Only a dash shows where a name with spaces begins. Else the line has a field in front.
