@@ -7,11 +7,11 @@ from aggregates.core.retention import expire
 from etl.addresses import normalise
 from etl.errors import UsageError
 from etl.load.erasure import erase
+from etl.load.strays import discard_strays
 from etl.load.withholding import address_key, user_key, visitor_keys
 from etl.progress import counted
 from etl.run import Run
 from etl.storage.commit import Commit
-from etl.storage.warehouse import STRAYS
 
 
 def keys_of(addresses: Sequence[str], visitors: Sequence[str], users: Sequence[str]) -> list[int]:
@@ -43,5 +43,4 @@ def forget(run: Run, keys: Sequence[int]) -> None:
     events, rejects = erase(run.engine, commit, keys)
     commit.apply()
     print(f"Erased {counted(events, 'event')} and {counted(rejects, 'reject')}.")
-    if run.warehouse.files.children(strays := run.warehouse.path(STRAYS)):
-        run.progress.problem(f"The files set aside in {strays} were not searched. Delete them.")
+    discard_strays(run)

@@ -1,7 +1,7 @@
 """Expires days: every row about people goes, and the day's reports stay as they are."""
 
 from collections.abc import Collection
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from aggregates.model.tables import PAGE_VIEWS, SESSIONS
 from etl.engine.base import Engine
 from etl.events import EVENTS, REJECTS
 from etl.load.rewriting import delete_rows
+from etl.load.strays import discard_strays
 from etl.progress import counted
 from etl.run import Run
 from etl.storage.commit import Commit
@@ -27,6 +28,8 @@ def keep_days(run: Run) -> None:
     }
     if manifest.is_masked:  # What is left of such a day was never counted again, with masks.
         days |= {when for when, day in manifest.days.items() if day.lost and day.is_loss_accepted}
+    if keep:
+        discard_strays(run, through=date.today() - timedelta(keep + 1))
     if not days:
         return
     commit = Commit(run.warehouse)

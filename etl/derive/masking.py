@@ -12,6 +12,7 @@ from etl.distinct import Memo, in_python
 SETTLED = ("ip", "ip_key", "visitor_id", "visitor_key", *Place._fields)
 """What came from the whole address, and so cannot be derived again from a masked row."""
 
+# Looser than the shapes that formats go by, since a reject may be cut anywhere.
 _IPV4 = r"\b((?:[0-9]{1,3}\.){3})[0-9]{1,3}\b"
 # A logged time, as in 2026:12:00:00, has too few colons to match.
 _IPV6 = r"(?i)\b(?:[0-9a-f]{1,4}:){7}[0-9a-f]{1,4}|\b[0-9a-f][0-9a-f:]*::[0-9a-f:]+"

@@ -21,6 +21,7 @@ from etl.load.counts import Counts
 from etl.load.days import enter_events
 from etl.load.derivation import Derivation, deriver
 from etl.load.rewriting import rewrite, share_out
+from etl.load.strays import discard_strays
 from etl.load.task import by_day
 from etl.load.withholding import Withholding
 from etl.rules import Rules
@@ -85,6 +86,7 @@ def _begin_masking(run: Run, commit: Commit, secrets: Secrets) -> bool:
         )
     if manifest.is_masked or wish != "masked":
         return False
+    discard_strays(run)
     manifest.is_masked, secrets.mask = True, token_hex(16)
     put_secrets(commit, secrets)
     stored = commit.data_files(REJECTS)

@@ -154,3 +154,18 @@ def test_a_run_record_quotes_no_address(site):
     site.write("a.log", line() * 20 + line(ip=LI, status="x") * 20)
     assert LI in site.run(status=1).said
     assert "202.96.134.0" in site.record["problems"][0] and LI not in everything_in(site)
+
+
+@pytest.mark.parametrize("how", ["forget", "mask", "expire"])
+def test_files_that_were_set_aside_do_not_keep_a_person(site, how):
+    site.write("a.log", line(ip=LI, day=f"{ago(20):%d/%b/%Y}"))
+    site.clean()
+    [stored] = site.warehouse.glob("events/*/*.parquet")
+    shutil.copy(stored, stored.with_name("copy.parquet"))
+    site.run("--config", site.settings("keep_days = 30"))
+    assert len([*site.warehouse.glob("_state/strays/**/*.parquet")]) == 1
+    if how == "forget":
+        site.command("forget", "--ip", LI)
+    else:
+        site.run("--config", site.settings(MASKED if how == "mask" else "keep_days = 10"))
+    assert not [*site.warehouse.glob("_state/strays/**/*.parquet")]
