@@ -12,7 +12,7 @@ from etl.files import printable
 from etl.load import copies, rewriting
 from etl.load.accounting import Accounting
 from etl.load.counts import Counts
-from etl.load.days import enter_events
+from etl.load.days import enter_events, recount
 from etl.load.execution import Output
 from etl.load.inputs import AUTOMATIC
 from etl.load.plan import Plan
@@ -31,7 +31,9 @@ def commit(run: Run, plan: Plan, output: Output, verdicts: Verdicts) -> Accounti
     change, manifest, refusals = output.commit, output.commit.manifest, verdicts.refusals
     accepted = [load for load in plan.loads if load not in refusals]
     read = output.counts.without({load.log for load in refusals})
-    repeats = copies.drop_repeats(run.engine, plan, output, accepted, verdicts.copies)
+    repeats, doubles = copies.drop_repeats(
+        run.engine, output, verdicts.days, accepted, verdicts.copies, verdicts.extracts
+    )
     counts = read.less(repeats)
     accounting = _account(plan, accepted, refusals, read, counts)
     for path in accounting.skipped:
@@ -44,6 +46,8 @@ def commit(run: Run, plan: Plan, output: Output, verdicts: Verdicts) -> Accounti
         run.progress.problem(f"{path} was not loaded. {why}")
 
     logs = {load.log for load in accepted}
+    if (doubled := doubles.frame("events")).height:
+        _enter_removal(run.engine, change, doubled)
     remove_logs(run.engine, change, plan.ledger, logs & plan.read_again)
     _retract_unfinished(run.engine, change, logs)
     change.add(EVENTS, output.events)
@@ -52,6 +56,9 @@ def commit(run: Run, plan: Plan, output: Output, verdicts: Verdicts) -> Accounti
         rewriting.delete_rows(run.engine, change, EVENTS, output.events, is_refused)
     numbering = partial(_number_rejects, _reject_places(accepted, counts))
     change.add(REJECTS, rewriting.rewrite(run.engine, change, output.rejects, numbering))
+    accounting.rejects -= copies.drop_repeated_rejects(
+        run.engine, change, accepted, verdicts.copies
+    )
 
     enter_events(manifest, counts)
     manifest.unfinished |= dict.fromkeys(counts.logs_ending_in_a_reject)
@@ -68,6 +75,12 @@ def commit(run: Run, plan: Plan, output: Output, verdicts: Verdicts) -> Accounti
     if put_ledger(change, ledger) or accepted:
         change.apply()
     _point_out_repeats(plan, accepted, verdicts, repeats, run.progress)
+    if doubled.height:
+        run.progress.notice(
+            f"{plan.ledger.names({log for each in verdicts.extracts for log in each.pair})} turn "
+            f"out to be parts of one log. Took out {counted(int(doubled['n'].sum()), 'event')} "
+            "that had been stored twice."
+        )
     _point_out(counts, sum(accounting.kinds.values()), manifest.rules.timezone, run.progress)
     return accounting
 
@@ -126,6 +139,12 @@ def _updated_ledger(plan: Plan, accepted: list[Load], counts: Counts) -> Ledger:
         if all(ledger.is_unchanged(member.path, member.stamp) for member in members):
             ledger.record_file(archive.path, Sighting(archive.stamp, None, 0))
     return ledger
+
+
+def _enter_removal(engine: Engine, change: Commit, removed: pl.DataFrame) -> None:
+    for log in removed.filter("unfinished")["source"]:
+        change.manifest.unfinished.pop(log, None)
+    recount(engine, change, set(removed["day"]))
 
 
 def _retract_unfinished(engine: Engine, change: Commit, grown: Collection[int]) -> None:

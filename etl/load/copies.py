@@ -1,25 +1,40 @@
 """Applies `overlap` to a run: which loads are copies of other logs, and dropping their repeats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import date
 from functools import partial
+from itertools import combinations
 
 import polars as pl
 
-from etl.engine.base import Engine
-from etl.events import EVENTS
+from etl.engine.base import Engine, Result
+from etl.events import EVENTS, REJECTS
 from etl.load.counts import Counts, summarise
 from etl.load.days import extents_by_day
 from etl.load.execution import Output
-from etl.load.overlap import DayToCompare, Pair, Relation, compare, overlapping, repeated_rows
+from etl.load.extracts import Extracts, doubled_rows, find_extracts
+from etl.load.overlap import (
+    EVIDENCE,
+    DayToCompare,
+    Pair,
+    Relation,
+    compare,
+    overlapping,
+    repeated_rows,
+)
 from etl.load.plan import Plan
+from etl.load.rewriting import delete_rows
 from etl.logfiles.ledger import Load
-from etl.storage.parquet import read_batches, write_files
+from etl.storage.commit import Commit
+from etl.storage.manifest import Extent
+from etl.storage.parquet import read_batches, scan_file, write_files
 from etl.tables import DataFile
 
+Copies = defaultdict[int, set[int]]
 
-def _days(plan: Plan, output: Output, loads: Collection[Load]) -> Iterator[DayToCompare]:
+
+def days_to_compare(plan: Plan, output: Output, loads: Collection[Load]) -> list[DayToCompare]:
     """The days on which these loads share some time with another log. Only such logs are listed."""
     manifest, logs = output.commit.manifest, {load.log for load in loads}
     replaced = logs & plan.read_again
@@ -29,49 +44,72 @@ def _days(plan: Plan, output: Output, loads: Collection[Load]) -> Iterator[DayTo
     for file in output.events:
         staged[file.partition].append(file)
     new = extents_by_day(output.counts.without(output.counts.splits.keys() - logs))
-    extents: dict[date, dict[int, tuple[int, int, int]]] = {}
+    extents: dict[date, dict[int, Extent]] = {}
     sizes: Counter[int] = Counter()
     for day in manifest.days.keys() | new.keys():
         stored = manifest.days[day].logs if day in manifest.days else {}
-        merged = {log: extent for log, extent in stored.items() if log not in replaced}
+        extents[day] = {log: extent for log, extent in stored.items() if log not in replaced}
         for log, extent in new.get(day, {}).items():
-            merged[log] = extent.plus(merged.get(log))
-        extents[day] = dict(merged)
-        sizes.update({log: extent.events for log, extent in merged.items()})
-    for day in sorted(new):
-        if involved := overlapping(extents[day], new[day].keys()):
-            yield DayToCompare(
-                output.commit.warehouse.data_files(EVENTS, [str(day)]),
-                staged[str(day)],
-                ~is_replaced,
-                {log: extents[day][log] for log in involved},
-                {log: sizes[log] for log in involved},
-            )
+            extents[day][log] = extent.plus(extents[day].get(log))
+        sizes.update({log: extent.events for log, extent in extents[day].items()})
+    return [
+        DayToCompare(
+            output.commit.warehouse.data_files(EVENTS, [str(day)]),
+            staged[str(day)],
+            ~is_replaced,
+            {log: extents[day][log] for log in involved},
+            {log: sizes[log] for log in involved},
+        )
+        for day in sorted(new)
+        if (involved := overlapping(extents[day], new[day].keys()))
+    ]
 
 
-def relations(
-    engine: Engine, plan: Plan, output: Output, loads: Collection[Load]
-) -> dict[Pair, Relation]:
-    """One day that shows two logs to be copies settles it, and so does an earlier run."""
-    days = list(_days(plan, output, loads))
-    found: dict[Pair, Relation] = {}
-    for some in engine.run_tasks(
-        _compare_all, _shares(days, engine), [output.commit.warehouse.root]
-    ):
-        for pair, relation in some:
-            found[pair] = max(relation, found.get(pair, relation))
-    return found | dict.fromkeys(plan.ledger.copies, Relation.COPY)
-
-
-def _shares(days: Sequence[DayToCompare], engine: Engine) -> list[Sequence[DayToCompare]]:
-    """A sample is quick to take, so a few days are not worth a worker's start."""
-    events = sum(extent[0] for day in days for extent in day.extents.values())
+def _each_day(
+    engine: Engine,
+    commit: Commit,
+    work: Callable[[DayToCompare], Result],
+    days: Sequence[DayToCompare],
+) -> list[Result]:
+    """A day is quickly compared, so a few are not worth a worker's start."""
+    events = sum(extent.events for day in days for extent in day.extents.values())
     count = min(len(days), 1 + events // 50_000_000)
-    return [days[n::count] for n in range(count)]
+    shares = [days[n::count] for n in range(count)]
+    results = engine.run_tasks(lambda some: [*map(work, some)], shares, [commit.warehouse.root])
+    return [result for some in results for result in some]
 
 
-def _compare_all(days: Sequence[DayToCompare]) -> list[tuple[Pair, Relation]]:
-    return [found for day in days for found in compare(day).items()]
+def relations(engine: Engine, commit: Commit, days: Sequence[DayToCompare]) -> dict[Pair, Relation]:
+    """One day that shows two logs to be copies settles it."""
+    found: dict[Pair, Relation] = {}
+    for of_day in _each_day(engine, commit, compare, days):
+        found |= {pair: max(it, found.get(pair, it)) for pair, it in of_day.items()}
+    return found
+
+
+def _by_log(pairs: Collection[Pair]) -> Copies:
+    copies: Copies = defaultdict(set)
+    for one, other in pairs:
+        copies[one].add(other)
+        copies[other].add(one)
+    return copies
+
+
+def extracts(
+    engine: Engine, commit: Commit, days: Sequence[DayToCompare], pairs: Collection[Pair]
+) -> set[Extracts]:
+    copies = _by_log(pairs)
+
+    def has_a_log_that_holds_two(day: DayToCompare) -> bool:
+        held = (combinations(copies[log] & day.extents.keys(), 2) for log in day.extents)
+        return any(other not in copies[one] for some in held for one, other in some)
+
+    def find(day: DayToCompare) -> list[Extracts]:
+        logs = [log for log in day.extents if copies[log]]
+        return [*find_extracts(day.scan(EVIDENCE, logs, pl.lit(True)).collect(), copies)]
+
+    days = [day for day in days if day.stored and has_a_log_that_holds_two(day)]
+    return {found for of_day in _each_day(engine, commit, find, days) for found in of_day}
 
 
 def in_order(loads: Collection[Load]) -> list[Load]:
@@ -83,49 +121,88 @@ def in_order(loads: Collection[Load]) -> list[Load]:
 
 
 def drop_repeats(
-    engine: Engine, plan: Plan, output: Output, loads: Collection[Load], pairs: Collection[Pair]
-) -> Counts:
-    """Take the repeated rows out of `output.events`, and return their counts."""
-    copies: dict[int, set[int]] = defaultdict(set)
-    for one, other in pairs:
-        copies[one].add(other)
-        copies[other].add(one)
+    engine: Engine,
+    output: Output,
+    days: Sequence[DayToCompare],
+    loads: Collection[Load],
+    pairs: Collection[Pair],
+    found: Collection[Extracts],
+) -> tuple[Counts, Counts]:
+    """Take repeated rows out of `output.events`, and doubled ones out of the stored events.
+
+    Returns the counts of each.
+    """
+    commit, copies = output.commit, _by_log(pairs)
     order = [load.log for load in in_order(loads) if load.log in copies]
-    days = (
-        [day for day in _days(plan, output, loads) if day.extents.keys() & order] if order else []
+    if not (days := [day for day in days if day.extents.keys() & order]):
+        return Counts(), Counts()
+    results = _each_day(
+        engine, commit, partial(_drop_from, commit.new_folder(), order, copies, found), days
     )
-    if not days:
-        return Counts()
-    work = partial(_drop_from, output.commit.new_folder(), order, copies)
-    results = engine.run_tasks(work, _shares(days, engine), [output.commit.warehouse.root])
-    replaced = {file for old, _, _ in results for file in old}
-    written = [file for _, new, _ in results for file in new]
-    output.commit.check_staged(written)
-    output.events = [file for file in output.events if file not in replaced] + written
-    return Counts.of_tasks(counts for _, _, counts in results)
+    commit.check_staged(file for of_day in results for part in of_day for file in part.written)
+    for staged, stored in results:
+        output.events = [f for f in output.events if f not in staged.replaced] + staged.written
+        commit.remove(EVENTS, stored.replaced)
+        commit.add(EVENTS, stored.written)
+    repeats, doubles = (Counts.of_tasks(of_day[n].counts for of_day in results) for n in (0, 1))
+    return repeats, doubles
+
+
+class _Dropped:
+    """Some files, written again without some rows."""
+
+    def __init__(self, folder: str, files: Sequence[DataFile], rows: pl.DataFrame) -> None:
+        self.replaced: list[DataFile] = []
+        self.counts = Counts()
+        self.written = write_files(folder, self._kept(files, rows))
+
+    def _kept(
+        self, files: Sequence[DataFile], rows: pl.DataFrame
+    ) -> Iterator[tuple[str, pl.DataFrame]]:
+        for (number,), own in rows.partition_by("file", as_dict=True).items():
+            self.replaced.append(file := files[number])
+            start = 0
+            for batch in read_batches(file):
+                goes = (pl.row_index() + start).is_in(own["row"].implode())
+                gone = batch.filter(goes).with_columns(day=date.fromisoformat(file.partition))
+                self.counts.frames.setdefault("events", []).append(summarise(gone))
+                yield file.partition, batch.remove(goes)
+                start += batch.height
 
 
 def _drop_from(
-    folder: str, order: Sequence[int], copies: Mapping[int, set[int]], days: Sequence[DayToCompare]
-) -> tuple[list[DataFile], list[DataFile], Counts]:
-    replaced, counts = [], Counts()
+    folder: str,
+    order: Sequence[int],
+    copies: Copies,
+    found: Collection[Extracts],
+    day: DayToCompare,
+) -> tuple[_Dropped, _Dropped]:
+    rows = day.scan([], [log for log in day.extents if copies[log]], pl.lit(True)).collect()
+    doubled = doubled_rows(rows, copies, found) if found else rows.clear()
+    rows = rows.join(doubled, ["file", "row"], "anti", maintain_order="left")
+    repeats = repeated_rows(rows, [log for log in order if log in day.extents], copies)
+    return _Dropped(folder, day.files, repeats), _Dropped(folder, day.files, doubled)
 
-    def kept() -> Iterator[tuple[str, pl.DataFrame]]:
-        for day in days:
-            scan = day.scan(["time"], day.extents.keys() & copies.keys(), pl.lit(True))
-            rows = scan.with_columns(second=pl.col("time").dt.epoch("s")).drop("time").collect()
-            repeats = repeated_rows(rows, [log for log in order if log in day.extents], copies)
-            for (number,), own in repeats.partition_by("staged_file", as_dict=True).items():
-                replaced.append(file := day.staged[number])
-                start = 0
-                for batch in read_batches(file):
-                    is_repeat = (pl.row_index() + start).is_in(own["row"].implode())
-                    dropped = batch.filter(is_repeat).with_columns(
-                        day=date.fromisoformat(file.partition)
-                    )
-                    counts.frames.setdefault("events", []).append(summarise(dropped))
-                    yield file.partition, batch.remove(is_repeat)
-                    start += batch.height
 
-    written = write_files(folder, kept())
-    return replaced, written, counts
+def drop_repeated_rejects(
+    engine: Engine, commit: Commit, loads: Collection[Load], pairs: Collection[Pair]
+) -> int:
+    """A copy's unreadable lines are matched by what is kept of them. Returns how many went."""
+    copies, files = _by_log(pairs), commit.data_files(REJECTS)
+    earlier = {load.log: load.earlier.lines for load in in_order(loads) if load.log in copies}
+    if not earlier or not files:
+        return 0
+    source, line = pl.col("source"), pl.col("line")
+    rows = pl.concat(map(scan_file, files)).filter(
+        source.is_in(list(copies)), ~pl.col("unfinished")
+    )
+    rows = rows.select(
+        source,
+        line,
+        is_staged=(line > source.replace_strict(earlier, default=None)).fill_null(False),
+        request=pl.struct("reason", "excerpt").hash(),
+        second=0,
+    )
+    repeats = repeated_rows(rows.collect(), list(earlier), copies)
+    places = repeats.select(pl.struct(source, line)).to_series().implode()
+    return delete_rows(engine, commit, REJECTS, files, pl.struct(source, line).is_in(places))

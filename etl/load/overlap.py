@@ -13,11 +13,14 @@ from itertools import combinations
 import polars as pl
 
 from etl.derive.deriver import NO_AGENT
+from etl.storage.manifest import Extent
 from etl.storage.parquet import scan_file
 from etl.tables import DataFile
 
 # Two rows are the same request if they agree on these.
 REQUEST = ("time", "visitor_key", "ip_key", "method", "host", "url", "status", "bytes", "referrer")
+EVIDENCE = ("visitor_key", "url", "kind", "bot", "bot_category")
+KIND_OF_REQUEST = pl.struct("visitor_key", "url").hash()
 # The sample is whole seconds: one in so many, each log's first minute, and all of a small log's.
 ONE_SECOND_IN, FIRST_SECONDS, SMALL_LOG = 31, 60, 20_000
 # A copy that had a few lines edited or deleted is still all but contained in its original.
@@ -42,35 +45,42 @@ class DayToCompare:
     staged: Sequence[DataFile]
     stored_rows: pl.Expr
     """Leaves out the stored rows that this run replaces."""
-    extents: Mapping[int, tuple[int, int, int]]
-    """For each log: its events on this day, and their first and last second."""
+    extents: Mapping[int, Extent]
     sizes: Mapping[int, int]
     """Each log's events on all days."""
 
+    @property
+    def files(self) -> list[DataFile]:
+        return [*self.stored, *self.staged]
+
     def scan(self, columns: Sequence[str], logs: Collection[int], only: pl.Expr) -> pl.LazyFrame:
         """With `request`, a hash of `REQUEST` that means something only inside this process."""
-        files = [(file, False) for file in self.stored] + [(file, True) for file in self.staged]
         return pl.concat(
             scan_file(file)
             .with_row_index("row")
-            .filter(only, pl.col("source").is_in(list(logs)), is_new or self.stored_rows)
+            .with_columns(is_staged=number >= len(self.stored))
+            .filter(
+                only, pl.col("source").is_in(list(logs)), pl.col("is_staged") | self.stored_rows
+            )
             .select(
                 *columns,
                 "source",
                 "row",
+                "is_staged",
+                file=pl.lit(number, pl.Int32),
+                second=pl.col("time").dt.epoch("s"),
                 request=pl.struct(REQUEST).hash(),
-                staged_file=pl.lit(number - len(self.stored) if is_new else None, pl.Int32),
             )
-            for number, (file, is_new) in enumerate(files)
+            for number, file in enumerate(self.files)
         )
 
 
-def overlapping(extents: Mapping[int, tuple[int, int, int]], new: Collection[int]) -> set[int]:
+def overlapping(extents: Mapping[int, Extent], new: Collection[int]) -> set[int]:
     """The logs of one day that share some second with another, where one of the two is new."""
     found: set[int] = set()
     still_going: list[int] = []
-    for log in sorted(extents, key=lambda log: extents[log][1]):
-        still_going = [other for other in still_going if extents[other][2] >= extents[log][1]]
+    for log in sorted(extents, key=lambda log: extents[log].first):
+        still_going = [other for other in still_going if extents[other].last >= extents[log].first]
         if partners := [other for other in still_going if log in new or other in new]:
             found |= {log, *partners}
         still_going.append(log)
@@ -80,34 +90,28 @@ def overlapping(extents: Mapping[int, tuple[int, int, int]], new: Collection[int
 def compare(day: DayToCompare) -> dict[Pair, Relation]:
     """The task: it judges one day by a sample. Pairs that it leaves out are separate."""
     second, logs = pl.col("time").dt.epoch("s"), day.extents.keys()
-    seconds = [first + n for _, first, _ in day.extents.values() for n in range(FIRST_SECONDS)]
-    if small := [log for log, (events, _, _) in day.extents.items() if events < SMALL_LOG]:
-        of_small = day.scan(["time"], small, pl.lit(True)).select(second.unique())
+    seconds = [extent.first + n for extent in day.extents.values() for n in range(FIRST_SECONDS)]
+    if small := [log for log, extent in day.extents.items() if extent.events < SMALL_LOG]:
+        of_small = day.scan([], small, pl.lit(True)).select(pl.col("second").unique())
         seconds += of_small.collect().to_series().to_list()
     is_sampled = (second % ONE_SECOND_IN == 0) | second.is_in(seconds)
-    columns = ["time", "visitor_key", "url", "kind", "bot", "bot_category"]
-    sample = day.scan(columns, logs, is_sampled).collect()
-    return dict(judge(sample.with_columns(second=second), day.extents, day.sizes))
+    return dict(judge(day.scan(EVIDENCE, logs, is_sampled).collect(), day.extents, day.sizes))
 
 
 def judge(
-    sample: pl.DataFrame, extents: Mapping[int, tuple[int, int, int]], sizes: Mapping[int, int]
+    sample: pl.DataFrame, extents: Mapping[int, Extent], sizes: Mapping[int, int]
 ) -> Iterator[tuple[Pair, Relation]]:
-    rows = _without_routine(
-        sample.with_columns(
-            kind_of_request=pl.struct("visitor_key", "url").hash(),
-            is_shared=pl.col("source").n_unique().over("request") > 1,
-            is_new=pl.col("staged_file").is_not_null().any().over("request"),
-        )
-    )
-    groups = rows.filter("is_shared", "is_new").group_by("request").agg(pl.col("source").unique())
-    pairs = {
-        pair for logs in groups["source"].list.sort().unique() for pair in combinations(logs, 2)
-    }
+    rows = sample.with_columns(
+        kind_of_request=KIND_OF_REQUEST,
+        is_shared=pl.col("source").n_unique().over("request") > 1,
+        is_new=pl.col("is_staged").any().over("request"),
+    ).remove(is_routine())
+    pairs = sharing_pairs(rows.filter("is_shared", "is_new"))
     by_log = rows.partition_by("source", as_dict=True) if pairs else {}
     all_requests = sample.partition_by("source", as_dict=True) if pairs else {}
-    for pair in sorted(pairs):
-        first, last = max(extents[log][1] for log in pair), min(extents[log][2] for log in pair)
+    for pair in pairs:
+        first = max(extents[log].first for log in pair)
+        last = min(extents[log].last for log in pair)
         one, other = (by_log[log,].filter(pl.col("second").is_between(first, last)) for log in pair)
         is_whole = any(
             all_requests[log,]["request"].is_in(all_requests[it,]["request"].implode()).sum()
@@ -117,12 +121,17 @@ def judge(
         yield pair, Relation.COPY if is_whole else _relation(one, other)
 
 
-def _without_routine(rows: pl.DataFrame) -> pl.DataFrame:
+def sharing_pairs(rows: pl.DataFrame) -> list[Pair]:
+    groups = rows.group_by("request").agg(pl.col("source").unique())["source"].list.sort().unique()
+    return sorted({pair for logs in groups for pair in combinations(logs, 2)})
+
+
+def is_routine() -> pl.Expr:
     """Health checks reach every server in the same second, so they are no evidence."""
     is_probe = (pl.col("bot_category") == "monitoring") | (pl.col("bot") == NO_AGENT)
-    recurrences = pl.col("second").filter("is_shared").n_unique().over("kind_of_request")
+    recurrences = pl.col("second").filter("is_shared").n_unique().over(KIND_OF_REQUEST)
     recurs = (pl.col("kind") != "page_view") & (recurrences >= FEWEST_LINES)
-    return rows.remove(is_probe.fill_null(False) | recurs)
+    return is_probe.fill_null(False) | recurs
 
 
 def _relation(one: pl.DataFrame, other: pl.DataFrame) -> Relation:
@@ -145,23 +154,37 @@ def repeated_rows(
     rows: pl.DataFrame, in_order: Sequence[int], copies: Mapping[int, Collection[int]]
 ) -> pl.DataFrame:
     """The staged rows that a copy has already. Equal lines are matched one for one."""
-    is_staged = pl.col("staged_file").is_not_null()
-    stored = rows.remove(is_staged).partition_by("source", as_dict=True)
+    stored = rows.remove("is_staged").partition_by("source", as_dict=True)
     held = defaultdict(rows.clear, {log: own for (log,), own in stored.items()})
     repeated = [rows.clear()]
     for log in in_order:
-        own = rows.filter(is_staged, source=log)
+        own = rows.filter("is_staged", source=log)
+        # A copy does not store the lines that its own copies had first.
         further = {other for copy in copies[log] for other in copies[copy]} - {log, *copies[log]}
-        holders = [*copies[log], *(other for other in further if _lies_within(held[other], own))]
-        theirs = pl.concat([own.clear(), *(held[holder] for holder in holders)])["request"]
-        known = own.join(theirs.value_counts(), "request", how="left", maintain_order="left")
-        is_repeat = pl.int_range(pl.len()).over("request") < pl.col("count").fill_null(0)
-        repeated.append(known.filter(is_repeat).drop("count"))
-        held[log] = pl.concat([held[log], known.remove(is_repeat).drop("count")])
+        holders = {*copies[log], *(other for other in further if _lies_within(held[other], own))}
+        rest, repeats = _match(own, [held[holder] for holder in holders])
+        left, more = _match(rest, [held[other] for other in further - holders])
+        # If those have all that is left, this is one more extract, and not a server's own log.
+        if more.height and _during(left, [held[copy] for copy in holders | further]).is_empty():
+            rest, repeats = left, pl.concat([repeats, more])
+        repeated.append(repeats)
+        held[log] = pl.concat([held[log], rest])
     return pl.concat(repeated)
+
+
+def _match(own: pl.DataFrame, held: Sequence[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows that are new, and those that are held."""
+    theirs = pl.concat([own.clear(), *held])["request"].value_counts()
+    known = own.join(theirs, "request", how="left", maintain_order="left")
+    is_repeat = pl.int_range(pl.len()).over("request") < pl.col("count").fill_null(0)
+    return known.remove(is_repeat).drop("count"), known.filter(is_repeat).drop("count")
+
+
+def _during(rows: pl.DataFrame, others: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    seconds = pl.concat(others)["second"]
+    return rows.filter(pl.col("second").is_between(seconds.min(), seconds.max()))
 
 
 def _lies_within(rest: pl.DataFrame, rows: pl.DataFrame) -> bool:
     """A log whose copy came first holds only the rest, which may be too little to know it by."""
-    meanwhile = pl.col("second").is_between(rows["second"].min(), rows["second"].max())
-    return bool(rows.height) and rest.filter(meanwhile).join(rows, "request", "anti").is_empty()
+    return bool(rows.height) and _during(rest, [rows]).join(rows, "request", "anti").is_empty()

@@ -7,7 +7,8 @@ from etl.files import printable
 from etl.load import copies
 from etl.load.counts import SplitCounts
 from etl.load.execution import Output
-from etl.load.overlap import Pair, Relation
+from etl.load.extracts import Extracts
+from etl.load.overlap import DayToCompare, Pair, Relation
 from etl.load.plan import ACCEPT, Plan
 from etl.logfiles.ledger import Load
 from etl.run import Run
@@ -18,6 +19,9 @@ class Verdicts(NamedTuple):
     refusals: dict[Load, str]
     """The loads whose rows must not be stored, each with the reason."""
     copies: set[Pair]
+    extracts: list[Extracts]
+    """Stored logs that turn out to be copies of each other."""
+    days: list[DayToCompare]
 
 
 def validate(run: Run, plan: Plan, output: Output) -> Verdicts:
@@ -30,7 +34,9 @@ def validate(run: Run, plan: Plan, output: Output) -> Verdicts:
             refusals[load] = why
 
     readable = {load.log: load for load in copies.in_order(set(plan.loads) - refusals.keys())}
-    found = copies.relations(run.engine, plan, output, readable.values()) if readable else {}
+    days = copies.days_to_compare(plan, output, readable.values()) if readable else []
+    found = copies.relations(run.engine, output.commit, days)
+    found |= dict.fromkeys(plan.ledger.copies, Relation.COPY)
     doubt = {"copy": Relation.COPY, "separate": Relation.SEPARATE}.get(run.settings.overlap)
     for pair in sorted(pair for pair, relation in found.items() if relation is Relation.DOUBTFUL):
         if doubt is not None:
@@ -43,11 +49,28 @@ def validate(run: Run, plan: Plan, output: Output) -> Verdicts:
             f"It shares many lines with {name}: too many for a second server, and too few for a "
             "copy. --overlap copy adds only its other lines, and --overlap separate adds all."
         )
-    refused = {load.log for load in refusals}
-    pairs = {pair for pair, relation in found.items() if relation is Relation.COPY}
-    return Verdicts(
-        refusals, {pair for pair in pairs if not refused & {*pair}} | plan.ledger.copies
-    )
+
+    def accepted_copies() -> set[Pair]:
+        refused = {load.log for load in refusals}
+        pairs = {pair for pair, relation in found.items() if relation is Relation.COPY}
+        return {pair for pair in pairs if not refused & {*pair}} | plan.ledger.copies
+
+    extracts = copies.extracts(run.engine, output.commit, days, accepted_copies())
+    extracts = {each for each in extracts if each.whole in readable}
+    certain = {each.pair for each in extracts if each.is_certain}
+    for whole, pair, _ in sorted(extracts) if doubt is None else ():
+        if pair not in certain:
+            refusals[readable[whole]] = (
+                f"It holds {plan.ledger.names(pair)}, and has once some lines that both of them "
+                "have. If those two were taken from it, --overlap copy counts such lines once. If "
+                "they are two servers' logs, --overlap separate counts them twice."
+            )
+    to_mend = [
+        each
+        for each in extracts
+        if readable[each.whole] not in refusals and (each.pair in certain or doubt is Relation.COPY)
+    ]
+    return Verdicts(refusals, accepted_copies() | {each.pair for each in to_mend}, to_mend, days)
 
 
 def _too_many_rejects(

@@ -54,6 +54,7 @@ CASES = {
         [merged(A, B, CHECKS, CHECKS)],
         280,
     ),
+    "two extracts with one line in common, and then their log": ([A[::7], A[::11][1:]], [A], 100),
     "a double click that reached both servers": ([A], [merged(B, A[10:13])], 203),
     "the same request on both sides of a rotation": (
         [A],
@@ -114,6 +115,52 @@ def test_a_doubt_names_both_files_and_loads_nothing(site, choice, requests):
     assert ("a.log" in problem, "b.log" in problem, site.count()) == (True, True, 100)
     site.clean(overlap=choice)
     assert site.count() == requests
+
+
+def test_an_extract_then_its_log_then_another_extract(site):
+    for number, lines in enumerate([A[::7], A, A[::11][1:]]):
+        site.write(f"{number}.log", "".join(lines))
+        site.clean()
+    assert site.count() == 100
+
+
+def test_extracts_are_mended_on_each_engine(site, engine):
+    site.write("one.log", "".join(A[::7]))
+    site.write("other.log", "".join(A[::11][1:]))
+    site.run()
+    site.write("a.log", "".join(A))
+    assert "Took out 1 event that had been stored twice" in site.run("--engine", engine).said
+    assert site.query("SELECT sum(pv) FROM pages") == [(100,)]
+    site.command("verify")
+
+
+@pytest.mark.parametrize(("choice", "requests"), [("copy", 200), ("separate", 202)])
+def test_a_log_that_may_be_two_extracts_original_or_two_servers_merge(site, choice, requests):
+    site.write("a.log", "".join(A))
+    site.write("b.log", "".join(merged(B, A[10:12])))
+    site.clean()
+    site.write("both.log", "".join(merged(A, B)[1:]))
+    [problem] = site.clean(status=1)["problems"]
+    assert ("a.log" in problem, "b.log" in problem, site.count()) == (True, True, 202)
+    site.clean(overlap=choice)
+    assert site.count() == requests
+
+
+def test_a_merge_without_repeated_lines_leaves_both_servers_their_health_checks(site):
+    site.write("a.log", "".join(merged(A, CHECKS)))
+    site.write("b.log", "".join(merged(B, CHECKS)))
+    site.clean()
+    site.write("both.log", "".join(merged(A, B, CHECKS)))
+    site.clean()
+    assert site.count() == 280
+
+
+def test_a_copys_unreadable_lines_are_stored_once(site):
+    site.write("a.log", "".join([*A, "garbage\n"]))
+    site.clean()
+    site.write("month.log", "".join([*B, *A, "garbage\n", "garbage\n", "rubbish\n"]))
+    assert site.clean()["counts"]["rejects"] == 2
+    assert site.count("rejects") == 3
 
 
 @pytest.mark.parametrize("seed", range(12))

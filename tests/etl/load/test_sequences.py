@@ -8,12 +8,18 @@ import os
 import random
 import shutil
 from collections import Counter, defaultdict
+from contextlib import suppress
 from typing import NamedTuple
 
 import polars as pl
 import pytest
 
+from etl import clean
+from etl.errors import Failure
+from etl.load.extracts import doubled_rows, find_extracts
 from etl.load.overlap import Relation, judge, repeated_rows
+from etl.storage.manifest import Extent
+from tests.faults import disk_failing_from
 from tests.logs import CHROME, line
 
 TIMES = int(os.environ.get("FOOTFALL_SEQUENCES", 1))
@@ -49,7 +55,9 @@ def handled(rng, servers, files):
             servers[0] + servers[1],
             sorted(servers[0] + servers[1]),
             source[place:],
+            source[: len(source) - place],
             source[:place] + source[place + 1 :],
+            [request for request in source if request.url.endswith(str(visitor))],
             [request for request in source if request.visitor == visitor],
             source,
         ]
@@ -64,7 +72,8 @@ def rows_of(requests, log):
         bot=pl.when(is_check).then(pl.lit("kube-probe")),
         bot_category=pl.when(is_check).then(pl.lit("monitoring")),
         source=pl.lit(log, pl.Int32),
-        staged_file=pl.lit(log, pl.Int32),
+        file=pl.lit(log, pl.Int32),
+        is_staged=True,
         row=pl.int_range(pl.len()),
     )
 
@@ -73,13 +82,18 @@ def decide(stored, new, copies):
     """One run's decisions. A doubt is a refusal, which a person answers with `copy`."""
     rows = pl.concat([*stored, *(rows_of(requests, log) for log, requests in new.items())])
     spans = rows.group_by("source").agg(pl.len(), first=pl.min("second"), last=pl.max("second"))
-    extents = {log: extent for log, *extent in spans.iter_rows()}
-    for (one, other), relation in judge(rows, extents, {n: e[0] for n, e in extents.items()}):
+    extents = {log: Extent(*extent) for log, *extent in spans.iter_rows()}
+    for (one, other), relation in judge(rows, extents, {n: e.events for n, e in extents.items()}):
         if relation is not Relation.SEPARATE:
             copies[one].add(other)
             copies[other].add(one)
+    found = list(find_extracts(rows, copies))
+    for _, (one, other), _ in found:
+        copies[one].add(other)
+        copies[other].add(one)
+    rows = rows.join(doubled_rows(rows, copies, found), ["source", "row"], how="anti")
     repeats = repeated_rows(rows, sorted(new, key=lambda log: -len(new[log])), copies)
-    return [rows.join(repeats, ["source", "row"], how="anti").with_columns(staged_file=pl.lit(None, pl.Int32))]  # fmt: skip
+    return [rows.join(repeats, ["source", "row"], how="anti").with_columns(is_staged=False)]
 
 
 @pytest.mark.parametrize("seed", range(100 * TIMES))
@@ -89,6 +103,7 @@ def test_the_decisions(seed):
     files = [*servers]
     while len(files) < 5:
         files += filter(None, [handled(rng, servers, files)])
+    rng.shuffle(files)
     stored, new, copies = [], {}, defaultdict(set)
     for log, requests in enumerate(files):
         new[log] = requests
@@ -102,6 +117,7 @@ def test_the_decisions(seed):
 def test_the_pipeline(site, tmp_path, seed):
     rng = random.Random(seed)
     servers, files, backup = two_servers(rng), [], tmp_path / "backup"
+    logs, paths = {"a": [*servers[0]], "b": [*servers[1]]}, {"a": "a.log", "b": "b.log"}
     for name, requests in zip("ab", servers, strict=True):
         site.write(f"{name}.log", "".join(each.text for each in requests[: rng.randrange(20, 104)]))
     site.clean(overlap="copy")
@@ -117,6 +133,7 @@ def test_the_pipeline(site, tmp_path, seed):
     def rotate(step):
         path = rng.choice(sorted(site.logs.iterdir()))
         path.rename(path.with_name(f"{path.name}.{step}"))
+        paths.update({name: f"{it}.{step}" for name, it in paths.items() if it == path.name})
 
     def unload_and_reload(step):
         site.clean(overlap="copy")
@@ -133,11 +150,29 @@ def test_the_pipeline(site, tmp_path, seed):
             shutil.rmtree(site.warehouse)
         shutil.copytree(backup, site.warehouse, dirs_exist_ok=True)
 
+    def crash(step):
+        add_a_copy(step)
+        with disk_failing_from(rng.randrange(30)), suppress(OSError, Failure):
+            clean.job([str(site.logs)], str(site.warehouse), overlap="copy")
+
+    def write_half_a_line(step):
+        name = rng.choice("ab")
+        logs[name] += [late := Request(600 + step, step, f"/{name}-more")]
+        cut = rng.randrange(1, len(late.text))
+        site.append(paths[name], late.text[:cut])
+        site.clean(overlap="copy")
+        site.append(paths[name], late.text[cut:])
+
+    def send_late_lines(step):
+        logs[step] = [Request(rng.randrange(600), 9, f"/late{step}-{n}") for n in range(5)]
+        site.write(f"late{step}", "".join(each.text for each in logs[step]))
+
     operations = [*[add_a_copy] * 4, rotate, unload_and_reload, delete_a_stored_file, restore]
-    for step in range(5):
+    operations += [crash, write_half_a_line, send_late_lines]
+    for step in range(6):
         rng.choice(operations)(step)
-        if step == 4 or rng.random() < 0.4:
+        if step == 5 or rng.random() < 0.4:
             site.clean(overlap="copy")
     found = site.query("SELECT minute(time) * 60 + second(time), ip, url FROM events")
-    truth = [(s, f"192.0.2.{visitor}", url) for s, visitor, url in servers[0] + servers[1]]
+    truth = [(s, f"192.0.2.{visitor}", url) for log in logs.values() for s, visitor, url in log]
     assert Counter(found) == Counter(truth)
