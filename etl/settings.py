@@ -39,6 +39,11 @@ def _lower_case(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+class Privacy(Section):
+    addresses: Annotated[Literal["full", "masked"] | None, BeforeValidator(_lower_case)] = None
+    keep_days: Annotated[int, Field(ge=1, strict=True)] | None = None
+
+
 class Settings(Rules, ReadingOptions):
     inputs: Annotated[tuple[Annotated[Input, BeforeValidator(_as_table)], ...], OneOrMore] = ()
     exclude: Words = ()
@@ -50,8 +55,7 @@ class Settings(Rules, ReadingOptions):
     overlap: Annotated[Literal["refuse", "copy", "separate"], BeforeValidator(_lower_case)] = (
         "refuse"
     )
-    addresses: Annotated[Literal["full", "masked"] | None, BeforeValidator(_lower_case)] = None
-    keep_days: Annotated[int, Field(ge=1, strict=True)] | None = None
+    privacy: Privacy = Privacy()
     reports: dict[str, OwnReport] = {}
 
     _states_all_rules: bool = PrivateAttr(default=False)

@@ -20,7 +20,7 @@ from etl.tables import WHOLE
 
 def keep_days(run: Run) -> None:
     """The reports must be up to date."""
-    manifest, keep = run.warehouse.manifest, run.settings.keep_days
+    manifest, keep = run.warehouse.manifest, run.settings.privacy.keep_days
     days = {
         when
         for when, day in manifest.days.items()

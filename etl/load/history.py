@@ -78,7 +78,7 @@ def follow_rules(run: Run, rules: Rules, force: bool = False) -> None:
 
 def _begin_masking(run: Run, commit: Commit, secrets: Secrets) -> bool:
     """It cannot be undone, so a run that does not mention `addresses` goes on masking."""
-    manifest, wish = commit.manifest, run.settings.addresses
+    manifest, wish = commit.manifest, run.settings.privacy.addresses
     if manifest.is_masked and wish == "full":
         raise UsageError(
             "This warehouse's addresses are masked, which cannot be undone. For whole addresses, "

@@ -13,7 +13,7 @@ from tests.nights import Site
 
 ABOUT_PEOPLE = ("events", "rejects", "page_views", "sessions")
 LI, WANG = "202.96.134.133", "202.96.134.7"
-MASKED = 'addresses = "masked"\n'
+MASKED = 'privacy.addresses = "masked"\n'
 
 
 def reports(site):
@@ -61,7 +61,7 @@ def test_masks_leave_places_and_uniques_exact(site, other, from_the_start):
     before = tables(site.warehouse)
     site.command("rebuild")
     assert tables(site.warehouse) == before
-    unmasked = site.settings('addresses = "full"')
+    unmasked = site.settings('privacy.addresses = "full"')
     assert "cannot be undone" in site.run("--config", unmasked, status=2).said
 
 
@@ -108,7 +108,7 @@ def test_expired_days_keep_their_reports(site, other):
     for each in (site, other):
         each.write("old.log", old + on(11, ip=LI, status="x"))
         each.write("new.log", on(10) + on(9) + on(1))
-    keep = ["--config", site.settings("keep_days = 10")]
+    keep = ["--config", site.settings("privacy.keep_days = 10")]
     assert "Expired 40 events of 20 days" in site.run(*keep).said
     other.run()
     assert reports(site) == reports(other)
@@ -131,7 +131,7 @@ def test_expired_days_keep_their_reports(site, other):
 
 def test_a_new_time_zone_replaces_no_day_with_a_remnant(site):
     site.write("a.log", "".join(on(n, time=t) for n in (4, 3, 2) for t in ("12:00:00", "23:30:00")))
-    keep = ["--config", site.settings("keep_days = 3")]
+    keep = ["--config", site.settings("privacy.keep_days = 3")]
     site.run(*keep, "--timezone", "Asia/Shanghai")
     site.command("rebuild", *keep, "--timezone", "Asia/Tokyo")
     days = site.query("SELECT start, pv FROM pv WHERE period = 'day' ORDER BY 1")
@@ -162,10 +162,10 @@ def test_files_that_were_set_aside_do_not_keep_a_person(site, how):
     site.clean()
     [stored] = site.warehouse.glob("events/*/*.parquet")
     shutil.copy(stored, stored.with_name("copy.parquet"))
-    site.run("--config", site.settings("keep_days = 30"))
+    site.run("--config", site.settings("privacy.keep_days = 30"))
     assert len([*site.warehouse.glob("_state/strays/**/*.parquet")]) == 1
     if how == "forget":
         site.command("forget", "--ip", LI)
     else:
-        site.run("--config", site.settings(MASKED if how == "mask" else "keep_days = 10"))
+        site.run("--config", site.settings(MASKED if how == "mask" else "privacy.keep_days = 10"))
     assert not [*site.warehouse.glob("_state/strays/**/*.parquet")]
