@@ -5,8 +5,8 @@ from aggregates.model.dimensions import DIMENSIONS
 
 bots = report(
     "bots",
-    "Requests from crawlers, monitors and scripts.",
-    by=["bot", DIMENSIONS["bot_category"].named("category")],
+    "Requests from crawlers, monitors and scripts, and the page views of disguised ones.",
+    by=["bot", DIMENSIONS["bot_category"].named("category"), "reason"],
     measures=["requests", "bytes"],
     where={"bot!=": None},
 )

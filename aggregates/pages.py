@@ -6,7 +6,7 @@ from aggregates.model.measures import TRAFFIC
 pages = report(
     "pages",
     "Page views, entries, exits and time by page.",
-    by=["host", "path"],
+    by=["host", "path", "page"],
     measures=[*TRAFFIC, "entries", "exits", "timed_views", "total_time_s", "time_on_page_s"],
 )
 

@@ -5,6 +5,7 @@ import re
 import socket
 from bisect import bisect
 from collections.abc import Sequence
+from itertools import accumulate
 
 # Narrower than Python's `is_private`, which also takes in documentation and benchmark ranges.
 PRIVATE = """
@@ -49,24 +50,33 @@ def normalise(text: str) -> str:
     return socket.inet_ntop(socket.AF_INET6, packed)
 
 
-class Proxies:
-    def __init__(self, trusted: Sequence[str]) -> None:
-        self._trusts_this_machine = "private" in trusted
-        ranges = " ".join(NAMED_RANGES.get(name, name) for name in trusted).split()
+class Ranges:
+    def __init__(self, ranges: Sequence[str]) -> None:
+        """Each is an address, a network, or one of `NAMED_RANGES`."""
+        networks = " ".join(NAMED_RANGES.get(name, name) for name in ranges).split()
         spans = sorted(
             (_packed(str(network[0])) or b"", _packed(str(network[-1])) or b"")
-            for network in map(ipaddress.ip_network, ranges)
+            for network in map(ipaddress.ip_network, networks)
         )
+        self._has_this_machine = "private" in ranges
         self._firsts = [first for first, _ in spans]
         # A range may lie inside an earlier, wider one.
-        self._lasts = [max(last for _, last in spans[: n + 1]) for n in range(len(spans))]
+        self._lasts = list(accumulate((last for _, last in spans), max))
 
-    def trusts(self, text: str) -> bool:
+    def __contains__(self, text: str) -> bool:
         packed = _packed(text)
         if packed is None:
-            return self._trusts_this_machine and text in THIS_MACHINE
+            return self._has_this_machine and text in THIS_MACHINE
         place = bisect(self._firsts, packed)
         return place > 0 and packed <= self._lasts[place - 1]
+
+
+class Proxies:
+    def __init__(self, trusted: Sequence[str]) -> None:
+        self._trusted = Ranges(trusted)
+
+    def trusts(self, text: str) -> bool:
+        return text in self._trusted
 
     def client(self, forwarded_for: str) -> str | None:
         """Walk from the right, past trusted proxies. Anything further left may be forged."""

@@ -2,8 +2,14 @@
 
 from etl.tables import Column, Table
 
-KINDS = ("page_view", "bot", "error", "redirect", "asset", "other")
-CHANNELS = ("direct", "internal", "search", "social", "ai", "campaign", "referral")
+KINDS = ("page_view", "bot", "error", "redirect", "asset", "other", "ignored")
+CHANNELS = ("direct", "internal", "search", "social", "ai", "paid", "campaign", "referral")
+RESOURCES = (
+    *("page", "style", "image", "icon", "download", "robots", "file"),
+    *("call", "prefetch", "login", "secret"),
+)
+NETWORK_TYPES = ("hosting", "proxy", "carrier", "education", "private", "other")
+AGENT_TYPES = ("browser", "outdated", "malformed", "app")
 DEVICES = ("desktop", "mobile", "tablet")
 
 # What a line said. Deriving reads only these, so history can be derived again with no raw logs.
@@ -24,6 +30,8 @@ LOGGED = (
     Column("duration_ms", "double", "Time taken to answer, in milliseconds."),
     Column("referrer", "string", "The Referer header, with secrets redacted."),
     Column("user_agent", "string", "The User-Agent header."),
+    Column("content_type", "string", "The answer's media type, in lower case."),
+    Column("purpose", "string", "The Sec-Purpose or Purpose header, which marks a prefetch."),
     Column("logged_keyword", "string", "The search keyword, where the format has a field for it."),
     Column("logged_country", "string", "The country as logged."),
     Column("logged_province", "string", "The province as logged."),
@@ -64,7 +72,14 @@ DERIVED = (
     Column("country", "string", "The ISO 3166-1 alpha-2 code."),
     Column("province", "string", "The province's English name."),
     Column("city", "string", "The city's English name."),
-    Column("kind", "string", f"The first that applies of {', '.join(KINDS)}."),
+    Column("kind", "string", f"One of {', '.join(KINDS)}, by this line alone."),
+    Column("page", "string", "`path`, then `?` and the URL's `page_parameters`, in order of name."),
+    Column("resource", "string", f"What was asked for: one of {', '.join(RESOURCES)}."),
+    Column("agent_type", "string", f"What the agent is like: one of {', '.join(AGENT_TYPES)}."),
+    Column("site", "string", "The domain that `host` is under. All of `hosts` are one site."),
+    Column("asn", "bigint", "The AS number of the address's network."),
+    Column("network", "string", "The network's name, such as China Telecom."),
+    Column("network_type", "string", f"One of {', '.join(NETWORK_TYPES)}."),
 )
 
 # Worked out while cleaning, since each engine's own hash functions differ and may change.
@@ -72,6 +87,8 @@ KEYS = (
     Column("visitor_key", "bigint", "A stable hash of `visitor_id`, to count visitors by."),
     Column("ip_key", "bigint", "A stable hash of `ip`, to count addresses by."),
     Column("session_id_key", "bigint", "A stable hash of `session_id`."),
+    Column("agent_key", "bigint", "A stable hash of `user_agent`."),
+    Column("site_key", "bigint", "A stable hash of `site`."),
     Column("content_key", "int", "A checksum that orders a visitor's page views of one instant."),
 )
 

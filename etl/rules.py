@@ -10,13 +10,19 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from etl.values import Host, OneOrMore, Pattern, Section, Words, as_list, zone_named
 
 AS_LOGGED = "logged"
+PAGE_PARAMETERS = (
+    *("p", "page_id", "cat", "tag", "paged", "post_type", "attachment_id"),  # WordPress
+    *("mod", "tid", "fid", "aid", "catid"),  # Discuz, DedeCMS and PHPCMS
+    *("title", "curid"),  # MediaWiki
+    *("id", "page", "option", "view", "route", "product_id", "topic", "board", "topicId"),
+)
 
 
 def _reporting_zone(name: str) -> str:
     return AS_LOGGED if name.lower() == AS_LOGGED else zone_named(name)
 
 
-def _proxy(text: str) -> str:
+def _addresses(text: str) -> str:
     named = text.lower() in ("private", "cloudflare")
     return text.lower() if named else str(ipaddress.ip_network(text.strip(), strict=False))
 
@@ -61,7 +67,7 @@ def _page_group(text: str) -> str:
     return text
 
 
-Proxy = Annotated[str, AfterValidator(_proxy)]
+Addresses = Annotated[str, AfterValidator(_addresses)]
 Anything = Literal["any"]
 
 
@@ -71,8 +77,16 @@ class PageViewRule(Section):
     bots: bool = False
     assets: bool = False
     calls: bool = False
+    behaviour: bool = True
     include: Annotated[tuple[Pattern, ...], OneOrMore] = ()
     exclude: Annotated[tuple[Pattern, ...], OneOrMore] = ()
+
+
+class Ignore(Section):
+    ips: Annotated[tuple[Addresses, ...], OneOrMore] = ()
+    agents: Annotated[tuple[Annotated[str, Field(min_length=1)], ...], OneOrMore] = ()
+    referrers: Annotated[tuple[Host, ...], OneOrMore] = ()
+    hosts: Annotated[tuple[Host, ...], OneOrMore] = ()
 
 
 class OwnReport(Section):
@@ -86,11 +100,19 @@ class OwnReport(Section):
 class Rules(Section):
     timezone: Annotated[str, AfterValidator(_reporting_zone)] = AS_LOGGED
     hosts: Annotated[tuple[Host, ...], OneOrMore] = ()
-    trusted_proxies: Annotated[tuple[Proxy, ...], OneOrMore] = ("private", "cloudflare")
+    trusted_proxies: Annotated[tuple[Addresses, ...], OneOrMore] = ("private", "cloudflare")
     geo: Annotated[str, AfterValidator(_absolute)] | None = None
+    asn: Annotated[str, AfterValidator(_absolute)] | None = None
+    page_parameters: Words = PAGE_PARAMETERS
     page_id_parameter: str = "topicId"
     search_parameters: Words = ("q", "s", "query", "search", "keyword", "keywords", "kw", "wd")
     secret_parameters: Words = ()
     page_views: PageViewRule = PageViewRule()
+    ignore: Ignore = Ignore()
     goals: dict[str, Pattern] = {}
     page_groups: dict[str, Annotated[str, AfterValidator(_page_group)]] = {}
+
+    @property
+    def databases(self) -> dict[str, str]:
+        """The user's own mmdb files, by setting."""
+        return {name: path for name, path in (("geo", self.geo), ("asn", self.asn)) if path}

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from aggregates.core.retention import expire
 from etl.addresses import normalise
+from etl.derive.keys import address_key
 from etl.errors import UsageError
 from etl.load.erasure import erase
 from etl.load.strays import discard_strays
-from etl.load.withholding import address_key, user_key, visitor_keys
+from etl.load.withholding import user_key, visitor_keys
 from etl.progress import counted
 from etl.run import Run
 from etl.storage.commit import Commit

@@ -13,6 +13,7 @@ from etl.progress import counted
 from etl.run import Run
 from footfall import forget as erasure
 from footfall.dashboard import page
+from footfall.explaining import disguised_views, explain_no_page_views
 from footfall.export import database
 
 Summary = Callable[[Run, dict[str, str]], None]
@@ -24,7 +25,12 @@ def run_all(run: Run, wishes: Wishes, summary: Summary = lambda *_: None) -> Non
     _check_settings(run)
     with run.recorded("run"):
         run.accounting = clean(run, found, wishes)
-        summary(run, _aggregate_and_publish(run))
+        explain_no_page_views(run)
+        before = sum(disguised_views(run).values())
+        places = _aggregate_and_publish(run)
+        run.accounting.disguised = disguised_views(run)
+        run.accounting.newly_disguised = sum(run.accounting.disguised.values()) - before
+        summary(run, places)
 
 
 def rebuild(run: Run, accept_loss: bool, summary: Summary) -> None:

@@ -163,11 +163,12 @@ def ship_settings(submission: Submission, scratch: Path) -> None:
             with zipfile.ZipFile(scratch / "conf.zip", "w", strict_timestamps=False) as archive:
                 archive.write(DEFAULT_SETTINGS, DEFAULT_SETTINGS.name)
             submission.ship("--archives", f"{(scratch / 'conf.zip').as_uri()}#conf")
-    if settings and isinstance(geo := settings.get("geo"), str):
-        file = Path(geo).expanduser().absolute()
-        if not file.is_file():
-            raise Mistake(f"The geo database {file} does not exist.")
-        submission.ship("--files", file.as_uri())
+    for name in ("geo", "asn"):
+        if settings and isinstance(database := settings.get(name), str):
+            file = Path(database).expanduser().absolute()
+            if not file.is_file():
+                raise Mistake(f"The {name} database {file} does not exist.")
+            submission.ship("--files", file.as_uri())
 
 
 def read_settings(file: Path) -> dict[str, Any]:

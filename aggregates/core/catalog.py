@@ -8,19 +8,19 @@ from importlib import import_module
 import aggregates
 from aggregates.core.report import Report, report
 from aggregates.model.dimensions import PERSONAL
-from aggregates.model.tables import PAGE_VIEWS, SESSIONS
+from aggregates.model.tables import BOT_VISITORS, PAGE_VIEWS, SESSIONS
 from etl.errors import UsageError
 from etl.events import EVENTS, REJECTS
 from etl.rules import OwnReport
 from etl.tables import Table
 
-DETAIL_TABLES = (EVENTS, REJECTS, PAGE_VIEWS, SESSIONS)
+DETAIL_TABLES = (EVENTS, REJECTS, PAGE_VIEWS, SESSIONS, BOT_VISITORS)
 """They hold addresses or visitor ids, so they are never published."""
 
 REPORTS: dict[str, Report] = {
     module.name: getattr(import_module(f"aggregates.{module.name}"), module.name)
     for module in pkgutil.iter_modules(aggregates.__path__)
-    if module.name not in ("core", "model", "sql", "everything", PAGE_VIEWS.name, SESSIONS.name)
+    if module.name not in ("core", "model", "sql", "everything", *(t.name for t in DETAIL_TABLES))
 }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
-from aggregates.core import periods, sessionize
+from aggregates.core import judging, periods, sessionize
 from aggregates.core.report import Report
 from aggregates.core.staleness import (
     batches,
@@ -16,13 +16,14 @@ from aggregates.core.staleness import (
 )
 from aggregates.model.scope import Scope
 from aggregates.model.steps import is_on
-from aggregates.model.tables import PAGE_VIEWS, SESSIONS
+from aggregates.model.tables import BOT_VISITORS, PAGE_VIEWS, SESSIONS
 from etl.engine.base import Engine
 from etl.progress import Progress, counted
 from etl.rules import OwnReport
 from etl.storage.commit import Commit
+from etl.storage.manifest import Manifest
 from etl.storage.warehouse import Warehouse
-from etl.tables import WHOLE
+from etl.tables import WHOLE, Table
 
 
 def refresh(
@@ -43,13 +44,15 @@ def refresh(
     daily = [each for each in reports if each.table.daily]
     by_period = [each for each in reports if not each.table.daily]
     daily += [periods.visitor_days] * bool(by_period)
-    tables = [PAGE_VIEWS, SESSIONS, *(each.table for each in daily + by_period)]
+    tables = [BOT_VISITORS, PAGE_VIEWS, SESSIONS, *(each.table for each in daily + by_period)]
+    tables += [judging.SITE_DAYS]
     tables += [periods.FIRST_VISITS, periods.SEGMENT_SESSIONS] * bool(by_period)
-    due = [table for table in tables if not is_current(table, manifest)]
-    days = sorted(set[date]().union(*(stale_days(table, manifest) for table in due)))
+    due, days = _due(tables, manifest)
 
     if days:
         with progress.step("aggregate", f"Aggregating {counted(len(days), 'day')}"):
+            judging.update(commit, engine)
+            due, days = _due(tables, manifest)  # Verdicts on later days may have changed.
             sessionize.update(commit, engine)
             _update_daily(commit, engine, daily)
             if by_period:
@@ -63,6 +66,11 @@ def refresh(
     if due or manifest.reports != warehouse.manifest.reports:
         commit.apply()
     return list(map(str, days))
+
+
+def _due(tables: Sequence[Table], manifest: Manifest) -> tuple[list[Table], list[date]]:
+    due = [table for table in tables if not is_current(table, manifest)]
+    return due, sorted(set[date]().union(*(stale_days(table, manifest) for table in due)))
 
 
 def _update_daily(commit: Commit, engine: Engine, reports: Sequence[Report]) -> None:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from aggregates.core.periods import LAST_SEEN, VISITOR_DAYS
-from aggregates.model.tables import PAGE_VIEWS, SESSIONS
+from aggregates.model.tables import BOT_VISITORS, PAGE_VIEWS, SESSIONS
 from etl.engine.base import Engine
 from etl.events import EVENTS, REJECTS
 from etl.load.rewriting import delete_rows
@@ -46,7 +46,7 @@ def expire(engine: Engine, commit: Commit, days: Collection[date]) -> int:
     manifest = commit.manifest
     logs = [log for when in days for log in manifest.days[when].logs]
     events = sum(manifest.days[when].events for when in days)
-    for table in (EVENTS, PAGE_VIEWS, SESSIONS, VISITOR_DAYS):
+    for table in (EVENTS, BOT_VISITORS, PAGE_VIEWS, SESSIONS, VISITOR_DAYS):
         commit.replace(table, map(str, days), [])
     for when in days:
         day = manifest.days[when]

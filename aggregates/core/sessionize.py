@@ -9,7 +9,7 @@ from datetime import date
 from aggregates.core.staleness import batches, days_before, events_on, stale_days
 from aggregates.model.scope import Scope, shifted
 from aggregates.model.steps import is_on, step
-from aggregates.model.tables import EVENT_COLUMNS, PAGE_VIEWS, SESSIONS
+from aggregates.model.tables import BOT_VISITORS, EVENT_COLUMNS, PAGE_VIEWS, SESSIONS
 from etl.engine.base import Engine
 from etl.events import EVENTS
 from etl.storage.commit import Commit
@@ -19,9 +19,10 @@ from etl.tables import Table
 def page_views(scope: Scope, before: Collection[date]) -> str:
     """The page views of the scope's days, and the open ones of the days `before` them."""
     engine, columns = scope.engine, ", ".join(EVENT_COLUMNS)
-    events, open_views = scope.rows(EVENTS), scope.over(before).stored(PAGE_VIEWS, only_open=True)
+    events, bots = scope.events_as_stored(), scope.stored(BOT_VISITORS)
+    open_views = scope.over(before).stored(PAGE_VIEWS, only_open=True)
     views = engine.view(step("views", events=events, open_views=open_views, event_columns=columns))
-    order = engine.keep(step("view_order", views=views))
+    order = engine.keep(step("view_order", views=views, bot_visitors=bots))
     starts = engine.keep(step("session_starts", views=views, view_order=order))
     return step(
         "page_views", views=views, view_order=order, session_starts=starts, event_columns=columns
@@ -32,7 +33,7 @@ def sessions(scope: Scope, before: Collection[date]) -> str:
     scope = scope.over({*scope.days, *before})
     views, open_views = scope.rows(PAGE_VIEWS), scope.stored(PAGE_VIEWS, only_open=True)
     bounds = scope.engine.view(step("session_bounds", page_views=views, open_views=open_views))
-    hits = scope.rows(EVENTS, using=["session_id_key visitor_key time goals"])
+    hits = scope.rows(EVENTS, using=["session_id_key visitor_key site_key time goals"])
     return step("sessions", session_bounds=bounds, events=hits)
 
 

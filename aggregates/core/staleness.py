@@ -8,7 +8,7 @@ from aggregates.model.scope import shifted
 from etl.storage.manifest import Built, Manifest
 from etl.tables import Table
 
-DEFINITIONS_VERSION = "2"
+DEFINITIONS_VERSION = "3"
 """Raise this when a change to this package changes any figure: warehouses then aggregate again."""
 MOST_DAYS_A_BATCH = 100
 

@@ -29,6 +29,10 @@ def _as_stored(name: str) -> Dimension:
     return Dimension(tables[0][name], {table.name: name for table in tables})
 
 
+def _of_events(name: str, description: str, sql: str) -> Dimension:
+    return Dimension(Column(name, "string", description), {"events": sql})
+
+
 def _of_session(name: str, in_views: str) -> Dimension:
     return Dimension(SESSIONS[name], {"sessions": name, "page_views": in_views})
 
@@ -37,13 +41,40 @@ PERSONAL = ("ip", "visitor_id", "session_key")
 _STORED = """
     day hour hour_start host path page_id page_group entry_page exit_page
     referrer_host referrer_name search_term site_search browser browser_version os device
-    country province city kind status method bot bot_category
+    country province city status method referrer resource page site asn network network_type
 """
+_IS_DISGUISED = "kind = 'disguised_bot'"
 _ALL = [
     *map(_as_stored, [*_STORED.split(), *PERSONAL]),
     *(
         everywhere(Column(name, "date", f"The {name}'s first day."), f"trunc(day, '{name}')")
         for name in ("week", "month", "year")
+    ),
+    _of_events(
+        "kind",
+        "As in `events`, or `disguised_bot` for a page view of one of `bot_visitors`.",
+        "kind",
+    ),
+    _of_events(
+        "bot",
+        "The bot's name, or `Disguised bot`. NULL for people.",
+        f"if({_IS_DISGUISED}, 'Disguised bot', bot)",
+    ),
+    _of_events(
+        "bot_category",
+        EVENTS["bot_category"].description,
+        f"if({_IS_DISGUISED}, 'disguised', bot_category)",
+    ),
+    _of_events(
+        "reason",
+        "Why it counts as a bot's: `user_agent`, or the reason in `bot_visitors`.",
+        f"CASE WHEN bot IS NOT NULL THEN 'user_agent' WHEN {_IS_DISGUISED} THEN verdict END",
+    ),
+    _of_events(
+        "client",
+        "Whose request it is, of any kind: `person`, `bot` or `ignored`.",
+        "CASE WHEN kind = 'ignored' THEN kind WHEN kind = 'bot' OR verdict IS NOT NULL THEN 'bot' "
+        "ELSE 'person' END",
     ),
     _of_session("source", "source"),
     *(_of_session(name, f"session_{name}") for name in ("channel", *UTM_TAGS)),

@@ -61,7 +61,14 @@ _ALL = [
         depth=("sum(views) / count(*)", "`session_views` / `sessions`."),
         avg_duration_s=("sum(duration_s) / count(*)", "`duration_s` / `sessions`."),
     ),
-    *_counts(EVENTS, requests=("count(*)", "Lines of every kind.")),
+    *_counts(
+        EVENTS,
+        requests=("count(*)", "Lines of every kind."),
+        visitors=("count(DISTINCT visitor_key)", "Distinct visitors among those lines."),
+        downloads=("count(DISTINCT if(resource = 'download', "
+                   "concat(CAST(own_day AS string), CAST(visitor_key AS string), path), NULL))",
+                   "Once for each visitor, file and day, however many requests it took."),
+    ),
     *_others(EVENTS, "bigint", bytes=("sum(bytes)", "Bytes sent. NULL if they are not logged.")),
     *_others(
         EVENTS, "double",

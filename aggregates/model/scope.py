@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from aggregates.model.filters import Filter
-from aggregates.model.steps import literal
-from aggregates.model.tables import EVENT_COLUMNS, PAGE_VIEWS, SESSIONS
+from aggregates.model.steps import literal, step
+from aggregates.model.tables import BOT_VISITORS, EVENT_COLUMNS, PAGE_VIEWS, SESSIONS
 from etl.engine.base import Engine
 from etl.errors import UsageError
 from etl.events import EVENTS
@@ -17,8 +17,11 @@ from etl.tables import WHOLE, Table
 # What changes little during a visit. Most reports need no more, and so count a sixth of the rows.
 VISITOR_HOURS = """
     day hour hour_start visitor_key ip_key host browser os device country province city
+    site network network_type
     source session_channel session_utm_source session_utm_medium session_utm_campaign
 """.split()  # noqa: SIM905
+JUDGED = ["verdict", "own_day"]
+"""What judged_events.sql adds to `events`."""
 
 
 def shifted(days: Iterable[date], *steps: int) -> set[date]:
@@ -63,20 +66,17 @@ class Scope:
     def rows(self, table: Table, using: Iterable[str] | None = None) -> str:
         """A subquery, for the SQL in `using` to read. Each row stands for `pv` rows."""
         conditions = [self._condition(each, table) for each in self.filters]
-        names = [*table.names, "row_id"]
+        names = [*table.names, "row_id", *JUDGED * (table is EVENTS)]
         if using is not None:
             used = words("day", *using, *conditions)
             names = [name for name in names if name in used]
-        # A column that no log has filled need not be read.
-        of_events = {EVENTS: EVENTS.names, PAGE_VIEWS: EVENT_COLUMNS}.get(table, [])
-        unfilled = set(of_events) - set(self.snapshot.manifest.filled_columns)
-        columns = {
-            n: f"CAST(NULL AS {table[n].type})" if n in unfilled else f"`{n}`" for n in names
-        }
+        columns, unfilled = self._columns(table, names), self._unfilled(table)
 
         is_enough = table is PAGE_VIEWS and set(names) <= {*VISITOR_HOURS, *unfilled}
         if self.visitor_hours and is_enough:
             source, columns["pv"] = self.visitor_hours, "pv"
+        elif table is EVENTS and columns.keys() & {"kind", *JUDGED}:
+            source, columns["pv"] = self._judged_events(), "1"
         else:
             source, columns["pv"] = self.stored(table), "1"
         rows = f"(SELECT {self.scan_hint} {_select_list(columns)} FROM {source})"
@@ -85,6 +85,27 @@ class Scope:
             return rows
         as_one_day = {name: f"`{name}`" for name in columns} | {"day": literal(min(self.days))}
         return f"(SELECT {_select_list(as_one_day)} FROM {rows})"
+
+    def events_as_stored(self) -> str:
+        """A subquery, with no filter and no verdict."""
+        columns = self._columns(EVENTS, [*EVENTS.names, "row_id"])
+        return f"(SELECT {_select_list(columns)} FROM {self.stored(EVENTS)})"
+
+    def _judged_events(self) -> str:
+        others = ", ".join(
+            f"events.`{name}`" for name in [*EVENTS.names, "row_id"] if name != "kind"
+        )
+        tables = {"events": self.stored(EVENTS), "bot_visitors": self.stored(BOT_VISITORS)}
+        return f"({step('judged_events', other_columns=others, **tables)})"
+
+    def _unfilled(self, table: Table) -> set[str]:
+        of_events = {EVENTS: EVENTS.names, PAGE_VIEWS: EVENT_COLUMNS}.get(table, [])
+        return set(of_events) - set(self.snapshot.manifest.filled_columns)
+
+    def _columns(self, table: Table, names: Iterable[str]) -> dict[str, str]:
+        """A column that no log has filled need not be read."""
+        unfilled = self._unfilled(table)
+        return {n: f"CAST(NULL AS {table[n].type})" if n in unfilled else f"`{n}`" for n in names}
 
     def _condition(self, each: Filter, table: Table) -> str:
         """A session passes if one of its views does, and a view if its session does."""

@@ -1,4 +1,4 @@
-"""The two tables that stand between `events` and the reports."""
+"""The tables that stand between `events` and the reports."""
 
 from etl.events import EVENTS
 from etl.tables import Column, Table
@@ -7,6 +7,7 @@ EVENT_COLUMNS = """
     day hour hour_start time ip visitor_id session_id host path page_id page_group site_search
     channel referrer_host referrer_name search_term utm_source utm_medium utm_campaign
     browser browser_version os device country province city visitor_key ip_key session_id_key
+    page site site_key asn network network_type
 """.split()  # noqa: SIM905
 UTM_TAGS = ("utm_source", "utm_medium", "utm_campaign")
 SESSION_KEY = Column("session_key", "bigint", "Joins `page_views` and `sessions`. Never NULL.")
@@ -15,6 +16,21 @@ SESSION_KEY = Column("session_key", "bigint", "Joins `page_views` and `sessions`
 def _of_entry(*names: str) -> list[Column]:
     return [Column(name, EVENTS[name].type, f"The entry view's `{name}`.") for name in names]
 
+
+REASONS = (
+    *("secrets", "admin_pages", "referrer_spam", "robots_txt", "rate", "crowd", "hosting"),
+    *("malformed_agent", "outdated_browser"),
+)
+BOT_VISITORS = Table(
+    "bot_visitors",
+    "bot_visitors",
+    "One row for each day on which a visitor behaved as a bot. Their page views do not count.",
+    (
+        EVENTS["day"],
+        EVENTS["visitor_key"],
+        Column("reason", "string", f"The first that holds of {', '.join(REASONS)}."),
+    ),
+)
 
 SESSIONS = Table(
     "sessions",
@@ -38,6 +54,7 @@ SESSIONS = Table(
         Column("goals", "array<string>", "The goals reached, in order of name."),
         SESSION_KEY,
         *_of_entry("hour", "hour_start", "host", "browser", "os"),
+        *_of_entry("site", "asn", "network", "network_type"),
     ),
 )
 

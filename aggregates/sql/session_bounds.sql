@@ -25,7 +25,11 @@ SELECT /*+ SHUFFLE_HASH(last_view) */
     entry.host,
     entry.browser,
     entry.os,
-    coalesce(entry.session_id_key, entry.visitor_key) AS owner_key,
+    entry.site,
+    entry.asn,
+    entry.network,
+    entry.network_type,
+    coalesce(entry.session_id_key, entry.visitor_key) ^ coalesce(entry.site_key, 0L) AS owner_key,
     open_view.session_key IS NOT NULL AS is_open
 FROM (SELECT * FROM ${page_views} WHERE position = 1) AS entry
 LEFT JOIN ${open_views} AS open_view ON open_view.session_key = entry.session_key

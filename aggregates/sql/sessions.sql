@@ -2,7 +2,11 @@
 -- A request that reaches one counts for its owner's latest session, if that has not timed out.
 
 WITH hits AS (
-    SELECT coalesce(session_id_key, visitor_key) AS owner_key, day, time, explode(goals) AS goal
+    SELECT
+        coalesce(session_id_key, visitor_key) ^ coalesce(site_key, 0L) AS owner_key,
+        day,
+        time,
+        explode(goals) AS goal
     FROM ${events}
     WHERE goals IS NOT NULL
 ),

@@ -1,4 +1,4 @@
--- Each view's place among its owner's views, and how it follows the one before.
+-- Each view's place among its owner's views, and how it follows the one before. Bots' have none.
 -- A sort costs by the column, so this has few. page_views.sql fetches the rest by `row_id`.
 
 WITH narrow AS (
@@ -12,7 +12,9 @@ WITH narrow AS (
         coalesce(channel = 'internal', false) AS from_this_site,
         path,
         content_key
-    FROM ${views}
+    FROM ${views} AS views
+    LEFT ANTI JOIN ${bot_visitors} AS bots
+        ON bots.day = views.day AND bots.visitor_key = views.visitor_key
 ),
 
 neighbours AS (

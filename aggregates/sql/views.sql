@@ -4,11 +4,12 @@
 -- The events of the days in hand.
 SELECT
     row_id,
-    -- A session is one logged session id's page views, or else one visitor's.
-    coalesce(session_id_key, visitor_key) AS owner_key,
+    -- A session is one logged session id's page views, or else one visitor's, on one site.
+    coalesce(session_id_key, visitor_key) ^ coalesce(site_key, 0L) AS owner_key,
     content_key,
     ${event_columns},
-    coalesce(session_id_key, visitor_key) ^ unix_micros(time) AS session_key,
+    coalesce(session_id_key, visitor_key) ^ coalesce(site_key, 0L)
+        ^ unix_micros(time) AS session_key,
     1L AS position,
     channel AS session_channel,
     coalesce(utm_source, referrer_name, referrer_host) AS source,
@@ -24,7 +25,7 @@ UNION ALL
 -- It stands for its session, so the rest of that day is not needed.
 SELECT
     row_id,
-    coalesce(session_id_key, visitor_key),
+    coalesce(session_id_key, visitor_key) ^ coalesce(site_key, 0L),
     0,
     ${event_columns},
     session_key,

@@ -32,6 +32,8 @@ _OWN = [
     (r"JianKongBao", "JianKongBao", "monitoring"),
     (r"\(internal dummy connection\)", "Apache dummy connection", "monitoring"),
     (r"^ApacheBench/", "ApacheBench", "monitoring"),
+    (r"Edge Health Probe", "Azure Front Door", "monitoring"),
+    (r"^AlwaysOn$", "Azure Always On", "monitoring"),
     (r"^WordPress/|verifying pingback|Incutio XML-RPC", "WordPress", "other"),
     (r"Sogou [\w ]*[Ss]pider|Sogou blog|Sogou-Test", "Sogou Spider", "search"),
     (r"360[Ss]pider|HaosouSpider", "360Spider", "search"),
@@ -47,6 +49,7 @@ _OWN = [
     (r"^Java/|^Java-http-client/", "Java", "library"),
     (r"Jakarta Commons-HttpClient", "Apache-HttpClient", "library"),
     (r"^python-urllib3/", "urllib3", "library"),
+    (r"^GRequests/", "GRequests", "library"),
     (r"^PycURL/", "PycURL", "library"),
     (r"^PHP/|^PHP$|^HTTP_Request2|^Zend_Http_Client", "PHP", "library"),
     (r"^GuzzleHttp/", "Guzzle", "library"),
@@ -95,6 +98,12 @@ _SELF_DESCRIBED = [
     (r"\b(?:[Bb]ot|BOT|[Ss]pider|[Cc]rawler|[Ss]craper)\b", "other"),
 ]
 
+# Agents that try to pass for a browser's, and that no browser sends.
+_IMITATIONS = [
+    r"Mozlila|Bulid/|Moblie|^Mozilla/[0-9.]+ \(compatible;?\)$",
+    r"""^["']Mozilla|^User-Agent:""",
+]
+
 _LONGEST_NAME = 40
 
 
@@ -131,6 +140,7 @@ def _rules() -> tuple[list[_Rule], ua_parser_rs.UserAgentExtractor]:
         category = tags[0] if tags else "other"
         rules.append(_Rule(f"^{pattern}" if pattern in _ALSO_APPS else pattern, None, category))
     rules += [_Rule(pattern, None, category) for pattern, category in _SELF_DESCRIBED]
+    rules += [_Rule(pattern, "Imitation of a browser", "other") for pattern in _IMITATIONS]
     # ua-parser's engine picks the few candidate patterns by their literal text in one scan, which
     # costs microseconds where the package's own matcher tries all 1,500. It reports the first
     # match as a browser: here the family is the rule's number and the version is the matched text.

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from etl.derive.ignoring import is_under
 from etl.derive.kinds import lacks
 from etl.derive.referrers import describe_hosts
 from etl.derive.urls import UTM_TAGS
@@ -13,7 +14,7 @@ from etl.distinct import Memo
 class Channels:
     def __init__(self, own_hosts: Sequence[str], site_domain: str | None) -> None:
         """`site_domain` stands in for the host in logs that have none."""
-        self._own_hosts = [host.removeprefix("www.") for host in own_hosts]
+        self._own_hosts = own_hosts
         self._site_domain = site_domain
         self._hosts = Memo(describe_hosts)
 
@@ -26,11 +27,14 @@ class Channels:
         )
         is_internal = pl.col("is_internal")
         name = pl.when("is_assistant").then(tagger["referrer_name"]).otherwise("referrer_name")
+        name = pl.coalesce(name, "advertiser")
         return rows.with_columns(
             referrer_name=pl.when(~is_internal).then(name),
             engine_term=pl.when(~is_internal).then("engine_term"),
             channel=pl.when(is_internal)
             .then(pl.lit("internal"))
+            .when(pl.col("advertiser").is_not_null())
+            .then(pl.lit("paid"))
             .when("is_assistant")
             .then(pl.lit("ai"))
             .when(pl.any_horizontal(pl.col(UTM_TAGS).is_not_null()))
@@ -44,8 +48,7 @@ class Channels:
     def _is_internal(self, hosts: pl.Series) -> pl.Expr:
         referrer_host, referrer_domain = pl.col("referrer_host"), pl.col("domain")
         signs = [referrer_domain == self._hosts(hosts)["domain"]]
-        for own in self._own_hosts:
-            signs.append((referrer_host == own) | referrer_host.str.ends_with(f".{own}"))
+        signs.append(is_under(referrer_host, self._own_hosts))
         if self._site_domain:
             signs.append(pl.col("host").is_null() & (referrer_domain == self._site_domain))
         return pl.any_horizontal(signs).fill_null(False)

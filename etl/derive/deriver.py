@@ -6,31 +6,42 @@ from pathlib import Path
 import polars as pl
 
 from etl.addresses import Proxies, normalise
-from etl.derive import agents
+from etl.derive import agent_types, agents
 from etl.derive.channels import Channels
 from etl.derive.geo import Geo
+from etl.derive.ignoring import Ignoring
 from etl.derive.keys import Keys, checksums, stable_hash
 from etl.derive.kinds import kind, lacks, reached_goals
 from etl.derive.masking import SETTLED, Mask
+from etl.derive.networks import Networks
 from etl.derive.places import Place, respell
 from etl.derive.referrers import describe_referrers
+from etl.derive.resources import with_what_was_logged
+from etl.derive.sites import sites
 from etl.derive.urls import describe_urls
 from etl.distinct import Memo, in_python
+from etl.events import LOGGED
 from etl.formats.times import minutes, offset_in, offset_of_clock
 from etl.rules import AS_LOGGED, Rules
 
-DEFINITIONS_VERSION = "2"
+DEFINITIONS_VERSION = "3"
 """Raise it when this package or redaction changes any row: warehouses then derive theirs again."""
 
 NO_AGENT = "No user agent"
 PLACE = dict.fromkeys(Place._fields, pl.String)
-AGENT = dict.fromkeys(agents.Agent._fields, pl.String)
+AGENT = {
+    "agent_hash": pl.UInt64,
+    "agent_type": pl.String,
+    "released": pl.Float64,
+    **dict.fromkeys(agents.Agent._fields, pl.String),
+}
 
 
-def data_versions(geo: Geo) -> dict[str, str]:
+def data_versions(geo: Geo, networks: Networks) -> dict[str, str]:
     return {
         "definitions": DEFINITIONS_VERSION,
         "geo": geo.identity,
+        "networks": networks.identity,
         "publicsuffixlist": version("publicsuffixlist"),
         **agents.data_versions(),
     }
@@ -41,18 +52,25 @@ class Deriver:
         self._rules = rules
         self._mask = Mask(mask_secret) if mask_secret else None
         proxies, geo = Proxies(rules.trusted_proxies), Geo(Path(rules.geo) if rules.geo else None)
+        networks = Networks(Path(rules.asn) if rules.asn else None)
 
         def address(logged: str) -> tuple[object, ...]:
             ip = normalise(logged)
             return ip, stable_hash(ip, b"address"), *geo.locate(ip)
 
+        def addresses(logged: pl.Series) -> pl.DataFrame:
+            rows = in_python(address, {"ip": pl.String, "ip_hash": pl.UInt64, **PLACE})(logged)
+            return rows.with_columns(networks(rows["ip"]))
+
         def agent(text: str) -> tuple[object, ...]:
-            return stable_hash(text, b"agent"), *agents.describe(text)
+            it = agents.describe(text)
+            year = agent_types.released(it.browser, it.browser_version)
+            return stable_hash(text, b"agent"), agent_types.type_of(text, it.browser), year, *it
 
         self._trusted = Memo(in_python(lambda peer: [proxies.trusts(peer)], {"it": pl.Boolean}))
         self._forwarded = Memo(in_python(lambda hops: [proxies.client(hops)], {"it": pl.String}))
-        self._addresses = Memo(in_python(address, {"ip": pl.String, "ip_hash": pl.UInt64, **PLACE}))
-        self._agents = Memo(in_python(agent, {"agent_hash": pl.UInt64, **AGENT}))
+        self._addresses = Memo(addresses)
+        self._agents = Memo(in_python(agent, AGENT))
         self._urls = Memo(
             lambda urls: describe_urls(urls, rules).with_columns(url_checksum=checksums(urls))
         )
@@ -60,6 +78,8 @@ class Deriver:
             lambda urls: describe_referrers(urls).with_columns(referrer_checksum=checksums(urls))
         )
         self._keys = Keys()
+        self._sites = sites(rules.hosts)
+        self._ignoring = Ignoring(rules.ignore, mask_secret)
         self._channels = Channels(rules.hosts, site_domain)
         self._places = Memo(in_python(lambda text: respell(*text.split("\n")), PLACE))
 
@@ -68,28 +88,37 @@ class Deriver:
 
         Facts that were stored masked bring the columns in `SETTLED`, which stay as they are.
         """
+        # Rows that an older release stored lack the facts that it did not read.
+        unread = [column.name for column in LOGGED if column.name not in facts]
+        facts = facts.with_columns(pl.lit(None, pl.String).alias(name) for name in unread)
         client, is_untrusted = self._client(facts)
         rows = facts.with_columns(
             *self._addresses(client),
             *self._agents(facts["user_agent"]),
             *self._urls(facts["url"]),
             *self._referrers(facts["referrer"]),
+            *self._sites(facts["host"]),
             is_untrusted=is_untrusted,
         )
-        has_no_agent = pl.col("user_agent").is_null() & ~lacks("user_agent")
+        # A browser that opens a connection and sends nothing leaves a line with no request.
+        is_empty = pl.col("url").is_null() & pl.col("status").is_in([400, 408]).fill_null(False)
+        has_no_agent = pl.col("user_agent").is_null() & ~lacks("user_agent") & ~is_empty
         rows = self._with_local_time(self._with_logged_place(self._channels(rows)))
-        rows = self._keys.identify(
+        rows = self._keys.identify(with_what_was_logged(rows))
+        if is_masked := "ip_key" in facts:
+            rows = rows.with_columns(facts[name] for name in SETTLED if name in facts)
+        rows = (
             rows.with_columns(
                 bot=pl.when(has_no_agent).then(pl.lit(NO_AGENT)).otherwise("bot"),
                 bot_category=pl.when(has_no_agent).then(pl.lit("other")).otherwise("bot_category"),
                 search_term=pl.coalesce("logged_keyword", "engine_term"),
+                agent_type=agent_types.type_when_logged(),
+                is_ignored=self._ignoring(rows, is_masked),
             )
             .with_columns(kind=kind(self._rules.page_views))
             .with_columns(goals=reached_goals())
         )
-        if "ip_key" in facts.columns:
-            rows = rows.with_columns(facts.select(SETTLED))
-        elif self._mask:
+        if self._mask and not is_masked:
             rows = self._mask(rows)
         return self._keys.with_content_key(rows)
 

@@ -9,6 +9,7 @@ from functools import cache
 
 import polars as pl
 
+from etl.addresses import normalise
 from etl.distinct import Memo, in_python
 
 # The logged facts, besides the URL, referrer, address and agent, that show in a page view.
@@ -31,6 +32,15 @@ def stable_hash(text: str, role: bytes) -> int:
     hasher = _hasher(role).copy()  # Three times quicker than making one.
     hasher.update(text.encode())
     return int.from_bytes(hasher.digest())
+
+
+def signed_hash(text: str, role: bytes) -> int:
+    """As the tables store it."""
+    return int.from_bytes(stable_hash(text, role).to_bytes(8), signed=True)
+
+
+def address_key(address: str) -> int:
+    return signed_hash(normalise(address), b"address")
 
 
 def checksums(texts: pl.Series) -> pl.Series:
@@ -58,6 +68,7 @@ class Keys:
             visitor_id=pl.coalesce(logged_visitor, (ip ^ agent).cast(pl.String)),
             visitor_key=visitor.reinterpret(signed=True),
             ip_key=pl.col("ip_hash").reinterpret(signed=True),
+            agent_key=pl.col("agent_hash").reinterpret(signed=True),
             session_id_key=self._sessions(rows["session_id"]).to_series().reinterpret(signed=True),
         )
 

@@ -6,10 +6,11 @@ import ipaddress
 import polars as pl
 
 from etl.addresses import normalise
+from etl.derive.networks import NETWORK
 from etl.derive.places import Place
 from etl.distinct import Memo, in_python
 
-SETTLED = ("ip", "ip_key", "visitor_id", "visitor_key", *Place._fields)
+SETTLED = ("ip", "ip_key", "visitor_id", "visitor_key", *Place._fields, *NETWORK)
 """What came from the whole address, and so cannot be derived again from a masked row."""
 
 # Looser than the shapes that formats go by, since a reject may be cut anywhere.

@@ -18,12 +18,17 @@ HOST = (
     rf"|({LABEL}(?:\.{LABEL})+))(?::[0-9]*)?(?:[/?#]|$)"
 )
 
+# A redirect, as in google.com/url?q=https://..., has the target where a search has the term.
+LINK_AS_TERM = r"(?i)/url\?(?:.*&)?q=https?(?::|%3A)"
+
 
 class Site(NamedTuple):
     channel: str
     name: str
     terms: tuple[str, ...]
     charset: str
+    subdomains: list[str] | None
+    """If there is a list, a host under any other name is one of the company's other services."""
 
 
 @cache
@@ -32,7 +37,10 @@ def _sites() -> dict[str, Site]:
         resources.files("etl.derive").joinpath("data/sites.toml").read_text("utf-8")
     )
     return {
-        host: Site(channel, name, tuple(site.get("terms", ())), site.get("charset", CHINESE))
+        host: Site(
+            *(channel, name, tuple(site.get("terms", ())), site.get("charset", CHINESE)),
+            site.get("subdomains"),
+        )
         for channel, sites in listed.items()
         for name, site in sites.items()
         for host in site["hosts"]
@@ -56,9 +64,17 @@ def known_site(host: str) -> Site | None:
     suffix_length = domain_of(host).count(".")
     for start in range(max(0, len(labels) - 8), len(labels) - 1):
         any_suffix = ".".join([*labels[start : len(labels) - suffix_length], "*"])
-        if site := _sites().get(".".join(labels[start:])) or _sites().get(any_suffix):
+        if site := _sites().get(".".join(labels[start:])):
             return site
+        # google.github.io is not Google, though github.io is a suffix of sorts.
+        if (site := _sites().get(any_suffix)) and _is_country_or_com(labels[-suffix_length:]):
+            is_other = start and site.subdomains is not None and labels[0] not in site.subdomains
+            return site._replace(channel="referral") if is_other else site
     return None
+
+
+def _is_country_or_com(suffix: list[str]) -> bool:
+    return len(suffix) == 1 or suffix[0] in ("com", "co")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -85,7 +101,9 @@ def describe_referrers(referrers: pl.Series) -> pl.DataFrame:
 def _engine_terms(rows: pl.DataFrame) -> pl.Series:
     terms = rows["url"].clear(rows.height)
     searches = rows.with_row_index().filter(
-        pl.col("site_channel") == "search", pl.col("url").str.contains("=", literal=True)
+        pl.col("site_channel") == "search",
+        pl.col("url").str.contains("=", literal=True),
+        ~pl.col("url").str.contains(LINK_AS_TERM),
     )
     for group in searches.partition_by("referrer_name"):
         engine = known_site(group["referrer_host"][0])

@@ -12,13 +12,18 @@ from etl.formats.layout import literal
 
 CHINESE = "gb18030"
 # The parameters in which an engine says how the term is encoded.
-DECLARED_CHARSET = r"(?i-u)[?&](?:ie|ei|enc|encoding)=(gbk|gb2312|gb18030|big5|sjis|euc-kr)\b"
+DECLARED_CHARSET = (
+    r"(?i-u)[?&](?:ie|ei|enc|encoding|charset)="
+    r"(gbk|gb2312|gb18030|big5|sjis|shift_jis|euc-(?:kr|jp)|iso-8859-[1-9]|windows-125[0-8]|koi8-r)\b"
+)
 OLD_JAVASCRIPT_ESCAPE = re.compile(r"%u((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})")
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 def parameter(urls: pl.Series, names: Sequence[str], value: str = "[^&#]+") -> pl.Series:
     """The still encoded value of the first of `names` that each URL has."""
+    if urls.null_count() == len(urls):
+        return urls
     # Looking for plain text is quicker than compiling an expression for a name that is not there.
     present = [
         name

@@ -1,35 +1,40 @@
 """What a URL says about a request: its path, its tags, and what sort of thing it asks for."""
 
 import re
+from itertools import chain
 
 import polars as pl
 
+from etl.derive.resources import resource_of_url
 from etl.derive.terms import decode_terms, parameter
 from etl.distinct import rewrite
 from etl.formats.escapes import percent_decode
 from etl.formats.layout import literal
 from etl.rules import Rules
 
-ASSET_ENDINGS = """
-    css js mjs map wasm webmanifest txt  png jpg jpeg gif webp avif svg ico bmp tif tiff cur heic
-    woff woff2 ttf otf eot  mp3 mp4 m4a m4s m4v webm ogg ogv wav flac aac avi mov wmv flv swf mkv
-    m3u8 ts vtt  zip rar 7z gz tgz bz2 xz zst tar jar war exe msi dmg pkg apk ipa deb rpm iso bin
-    whl torrent  pdf doc docx xls xlsx ppt pptx csv epub
-"""
-ASSET = rf"(?i)\.(?:{'|'.join(ASSET_ENDINGS.split())})(?:;[^/]*)?$"
-CALL_PATH = "(?i)" + "|".join(
-    [
-        r"^/+(?:api[0-9]*|rest|rpc|graphql|wp-json|ajax|healthz?|\.well-known)(?:/|$)",
-        r"/(?:api[0-9]*|ajax)/.",
-        r"/ajax[0-9a-z_.][^/-]*(?:/|$)|[-_]ajax\.[a-z]+$",
-        r"/(?:xmlrpc|wp-cron|api)\.php$",
-        r"/(?:feed|rss2?|atom)/?$|\.(?:json|xml|rss|atom)$",
-    ]
-)
-# Articles about APIs are pages.
-ABOUT_CALLS = r"(?i)/(?:docs?|reference|tags?|category)/(?:[^/]+/)*(?:api|ajax)/"
-CALL_QUERY = r"(?i)[?&](?:feed=(?:rss|atom|comments)|(?:in)?ajax=1|rest_route=|(?:json)?callback=j)"
-UTM_TAGS = ("utm_source", "utm_medium", "utm_campaign")
+ORIGIN = r"^[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*/?"
+# Google's names come first, then Matomo's and Baidu Tongji's.
+CAMPAIGN_TAGS = {
+    "utm_source": ("utm_source", "mtm_source", "pk_source", "hmsr"),
+    "utm_medium": ("utm_medium", "mtm_medium", "pk_medium", "hmpl", "hmmd"),
+    "utm_campaign": (
+        *("utm_campaign", "mtm_campaign", "matomo_campaign", "pk_campaign", "piwik_campaign"),
+        "hmcu",
+    ),
+}
+UTM_TAGS = tuple(CAMPAIGN_TAGS)
+# What advertising networks add to a link. Facebook adds its `fbclid` to unpaid links too.
+CLICK_IDS = {
+    "Google": ("gclid", "gbraid", "wbraid", "dclid"),
+    "Bing": ("msclkid",),
+    "Baidu": ("bd_vid",),
+    "360": ("qhclickid",),
+    "Tencent": ("gdt_vid", "qz_gdt"),
+    "Yandex": ("yclid",),
+    "TikTok": ("ttclid",),
+    "X": ("twclid",),
+    "LinkedIn": ("li_fat_id",),
+}
 
 
 def group_pattern(shape: str) -> str:
@@ -41,7 +46,7 @@ def group_pattern(shape: str) -> str:
 
 
 def describe_urls(urls: pl.Series, rules: Rules) -> pl.DataFrame:
-    targets = urls.str.replace(r"^[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*/?", "/")
+    targets = urls.str.replace(ORIGIN, "/")
     raw_paths = targets.str.replace(r"(?s)[?#].*", "")
     paths = rewrite(raw_paths, raw_paths.str.contains("%", literal=True), percent_decode)
     path = pl.col("path")
@@ -49,8 +54,6 @@ def describe_urls(urls: pl.Series, rules: Rules) -> pl.DataFrame:
     def matches(pattern: str) -> pl.Expr:
         return pl.col("url").str.contains(pattern) | pl.col("target").str.contains(pattern)
 
-    rule = rules.page_views
-    included = pl.any_horizontal(map(matches, rule.include)) if rule.include else pl.lit(True)
     groups = [
         pl.when(path.str.contains(group_pattern(shape))).then(pl.lit(name))
         for name, shape in rules.page_groups.items()
@@ -60,19 +63,39 @@ def describe_urls(urls: pl.Series, rules: Rules) -> pl.DataFrame:
         for name, pattern in sorted(rules.goals.items())
     ]
     reached = pl.concat_list(goals or pl.lit(None, pl.String)).list.drop_nulls()
-    # Most URLs have no query, and then need no search for each parameter.
-    queried = pl.select(pl.when(urls.str.contains("=", literal=True)).then(urls)).to_series()
-    # Some frameworks route with ?s=/path, which nobody typed.
-    search = parameter(queried, rules.search_parameters, value="[^&#/][^&#]*")
-    return pl.DataFrame({"url": urls, "target": targets, "path": paths}).select(
-        "path",
-        page_id=parameter(queried, [rules.page_id_parameter], value="[0-9]+"),
+    rows = pl.DataFrame({"url": urls, "target": targets, "path": paths})
+    return rows.with_columns(_describe_queries(urls, rules)).select(
+        *("path", "page_id", "site_search", "advertiser", *UTM_TAGS),
+        page=pl.concat_str(path, "page_query", separator="?", ignore_nulls=True),
         page_group=pl.coalesce(groups or pl.lit(None, pl.String)),
         goals=pl.when(reached.list.len() > 0).then(reached),
+        resource=resource_of_url(pl.col("url"), path),
+    )
+
+
+def _describe_queries(urls: pl.Series, rules: Rules) -> pl.DataFrame:
+    """Most URLs have none of the parameters, and then need no search for each."""
+
+    def having(*names: str) -> pl.Series:
+        found = urls.str.contains(f"[?&#](?i:{'|'.join(map(literal, names))})=")
+        return pl.select(pl.when(found).then(urls)).to_series()
+
+    searched, paged = having(*rules.search_parameters), having(*rules.page_parameters)
+    tagged = having(*chain(*CAMPAIGN_TAGS.values(), *CLICK_IDS.values()))
+    # Some frameworks route with ?s=/path, which nobody typed.
+    search = parameter(searched, rules.search_parameters, value="[^&#/][^&#]*")
+    pairs = [f"{name}=" + parameter(paged, [name]) for name in sorted({*rules.page_parameters})]
+    joined = pl.concat_str(urls.clear(len(urls)), *pairs, separator="&", ignore_nulls=True)
+    query = pl.select(joined.replace("", None)).to_series()
+    advertisers = [
+        pl.when(parameter(tagged, ids).is_not_null()).then(pl.lit(name))
+        for name, ids in CLICK_IDS.items()
+    ]
+    return pl.select(
+        page_id=parameter(urls, [rules.page_id_parameter], value="[0-9]+"),
         site_search=decode_terms(search, urls),
-        **{tag: decode_terms(parameter(queried, [tag]), urls) for tag in UTM_TAGS},
-        is_asset=path.str.contains(ASSET),
-        is_call=(path.str.contains(CALL_PATH) & ~path.str.contains(ABOUT_CALLS))
-        | pl.col("url").str.contains(CALL_QUERY),
-        is_admitted=included & ~pl.any_horizontal(False, *map(matches, rule.exclude)),
+        advertiser=pl.coalesce(advertisers),
+        page_query=rewrite(query, query.str.contains("%", literal=True), percent_decode),
+    ).with_columns(
+        decode_terms(parameter(tagged, it), urls).alias(tag) for tag, it in CAMPAIGN_TAGS.items()
     )

@@ -24,6 +24,7 @@ W3C_FIELDS = {
     "cs-host": "host",
     "cs(host)": "http_host",
     "sc-status": "status",
+    "sc-content-type": "content_type",
     "sc-bytes": "bytes",
     "bytes": "bytes",
     "time-taken": "time_taken",

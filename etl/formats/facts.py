@@ -107,6 +107,8 @@ def logged_facts(
         duration_ms=_duration(fields),
         referrer=redact(fields.series(fields["referrer"]), secrets),
         user_agent=agent,
+        content_type=per_distinct(fields.series(fields["content_type"]), _media_types).to_series(),
+        purpose=fields["purpose"],
         logged_keyword=fields["keyword"],
         logged_country=fields["country"],
         logged_province=fields["province"],
@@ -196,6 +198,10 @@ def _client(fields: Fields) -> tuple[pl.Expr, pl.Expr]:
     proxied = fields["proxy_protocol_addr"]
     hops = pl.concat_str(forwarded, proxied, separator=", ", ignore_nulls=True)
     return pl.coalesce(peer, proxied), pl.when(peer != proxied).then(hops).otherwise(forwarded)
+
+
+def _media_types(logged: pl.Series) -> pl.DataFrame:
+    return logged.str.extract(r"^([\w.+-]+/[\w.+-]+)").str.to_lowercase().to_frame()
 
 
 def _cookie(fields: Fields, name: str | None) -> pl.Expr:

@@ -36,6 +36,8 @@ _NAMES = {
     "session": ("session_id",),
     "user": ("user_id", "remote_user"),
     "cookies": ("http_cookie",),
+    "content_type": ("sent_http_content_type", "upstream_http_content_type"),
+    "purpose": ("http_sec_purpose", "http_purpose", "http_x_moz", "http_next_router_prefetch"),
     "keyword": (),
     "country": (),
     "province": (),

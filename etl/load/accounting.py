@@ -10,7 +10,6 @@ KIND_LABELS = {
     "redirect": "Redirects",
     "asset": "Assets",
     "other": "Other",
-    "page_view": "Page views",
 }
 
 
@@ -30,6 +29,10 @@ class Accounting:
     """Of those, a server's other messages."""
     withheld: int = 0
     """Of the same, requests of erased people or of expired days."""
+    disguised: dict[str, int] = field(default_factory=dict)
+    """By reason: all the page views of `days` that were judged to be bots'."""
+    newly_disguised: int = 0
+    """How many of those the run added."""
 
     @property
     def lines(self) -> int:
@@ -47,7 +50,16 @@ class Accounting:
         }
         counts |= {label: count for label, count in others.items() if count > 0}
         counts |= {f"  {label}": self.kinds[kind] for kind, label in KIND_LABELS.items()}
-        return "\n".join(f"{label:<20}{count:>14,}" for label, count in counts.items())
+        # A verdict can take earlier lines too, and these rows are about the new ones.
+        taken = min(max(self.newly_disguised, 0), self.kinds["page_view"])
+        last = {"  Ignored": self.kinds["ignored"], "  Disguised bots": taken}
+        counts |= {label: count for label, count in last.items() if count}
+        counts["  Page views"] = self.kinds["page_view"] - taken
+        text = _rows(counts)
+        if self.disguised:
+            reasons = {f"  {reason}": count for reason, count in self.disguised.items()}
+            text += f"\n\nDisguised bots' page views on these days, by reason\n{_rows(reasons)}"
+        return text
 
     def as_record(self) -> dict[str, object]:
         return {
@@ -55,6 +67,7 @@ class Accounting:
             "days": self.days,
             "server_messages": self.chatter,
             "withheld": self.withheld,
+            "disguised_bots": self.disguised,
             "counts": {
                 "lines": self.lines,
                 "kinds": self.kinds,
@@ -62,3 +75,7 @@ class Accounting:
                 "blank_lines": self.blank_lines,
             },
         }
+
+
+def _rows(counts: dict[str, int]) -> str:
+    return "\n".join(f"{label:<20}{count:>14,}" for label, count in counts.items())

@@ -15,21 +15,20 @@ class Derivation:
     rules: str
     """As JSON."""
     site_domain: str | None
-    geo_version: str
+    data_versions: str
     mask_secret: str = field(default="", repr=False)
 
     @classmethod
     def of(cls, manifest: Manifest, engine: Engine, mask_secret: str) -> "Derivation":
-        if manifest.rules.geo:
-            engine.ship(manifest.rules.geo)
+        for path in manifest.rules.databases.values():
+            engine.ship(path)
         rules = manifest.rules.model_dump_json()
-        return cls(rules, manifest.site_domain, manifest.data_versions["geo"], mask_secret)
+        return cls(rules, manifest.site_domain, str(manifest.data_versions), mask_secret)
 
 
 @lru_cache(maxsize=1)
 def deriver(derivation: Derivation) -> Deriver:
     """A worker keeps its deriver, with all that it has looked up, from one task to the next."""
     rules = Rules.model_validate_json(derivation.rules)
-    if rules.geo:
-        rules = rules.model_copy(update={"geo": worker.shipped(rules.geo)})
+    rules = rules.model_copy(update={n: worker.shipped(it) for n, it in rules.databases.items()})
     return Deriver(rules, derivation.site_domain, derivation.mask_secret)

@@ -10,6 +10,7 @@ import polars as pl
 
 from etl.derive.own_domain import add_referrers, site_domain
 from etl.derive.referrers import describe_referrers
+from etl.derive.resources import ASSETS
 from etl.derive.urls import describe_urls
 from etl.formats.reader import split_lines
 from etl.load.counts import Counts
@@ -83,7 +84,7 @@ def _guess_domain(plan: Plan, rules: Rules) -> str | None:
         with Content(load.path) as content:
             lines = split_lines(read_head(content), reader.reading.encoding)
         if (facts := reader.parse(lines, explain=False).facts) is not None:
-            is_asset = describe_urls(facts["url"], rules)["is_asset"]
+            is_asset = describe_urls(facts["url"], rules)["resource"].is_in(ASSETS)
             referrers = facts.filter(is_asset, pl.col("host").is_null())["referrer"].drop_nulls()
             hosts.update(describe_referrers(referrers)["referrer_host"].drop_nulls())
     return site_domain(add_referrers({}, hosts))

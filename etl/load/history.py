@@ -12,6 +12,7 @@ import polars as pl
 from etl.derive.deriver import data_versions
 from etl.derive.geo import Geo
 from etl.derive.masking import SETTLED
+from etl.derive.networks import Networks
 from etl.derive.own_domain import site_domain
 from etl.engine import worker
 from etl.errors import UsageError
@@ -36,13 +37,15 @@ from etl.tables import DataFile
 def adopt(manifest: Manifest, rules: Rules) -> list[str]:
     """Put the rules into the manifest, and name what that changes about stored rows."""
     # On a cluster's driver, a shipped file is in the working folder.
-    if rules.geo and not os.path.exists(rules.geo) and os.path.exists(os.path.basename(rules.geo)):
-        rules = rules.model_copy(update={"geo": os.path.abspath(os.path.basename(rules.geo))})
+    for name, path in rules.databases.items():
+        if not os.path.exists(path) and os.path.exists(os.path.basename(path)):
+            rules = rules.model_copy(update={name: os.path.abspath(os.path.basename(path))})
+    networks = Networks(Path(rules.asn) if rules.asn else None)
     geo = Geo(Path(rules.geo) if rules.geo else None)
     domain = None if rules.hosts else site_domain(manifest.asset_referrers)
 
     def definition() -> dict[str, object]:
-        stated = manifest.rules.model_dump(mode="json", exclude={"geo"})
+        stated = manifest.rules.model_dump(mode="json", exclude={"geo", "asn"})
         in_order = {"page_groups": list(stated["page_groups"].items())}
         return {
             **stated,
@@ -53,7 +56,7 @@ def adopt(manifest: Manifest, rules: Rules) -> list[str]:
 
     before = definition()
     manifest.rules, manifest.site_domain = rules, domain
-    manifest.data_versions, manifest.uses_dbip = data_versions(geo), geo.is_dbip
+    manifest.data_versions, manifest.uses_dbip = data_versions(geo, networks), geo.is_dbip
     return [name for name, value in definition().items() if before.get(name) != value]
 
 

@@ -5,8 +5,9 @@ from functools import partial
 
 import polars as pl
 
+from etl.derive.networks import NETWORK
 from etl.engine.base import Engine
-from etl.events import EVENTS, KEYS, LOGGED
+from etl.events import EVENTS, LOGGED
 from etl.load.days import recount
 from etl.load.derivation import Derivation, deriver
 from etl.load.records import without_addresses
@@ -20,23 +21,27 @@ RETIRED = ("key_sets", "tally")
 
 
 def migrate(warehouse: Warehouse, engine: Engine, progress: Progress) -> None:
-    """Events gain their keys and nothing else. Reports stay until they are counted again."""
+    """Events gain columns and change in none. Reports stay until they are counted again."""
     if warehouse.format_version == FORMAT_VERSION:
         return
     progress.notice(f"Upgrading the warehouse to format {FORMAT_VERSION}. This happens once.")
     commit = Commit(warehouse)
     manifest, stored = commit.manifest, commit.data_files(EVENTS)
     # Keys do not depend on places, and the geo file that the rules name may be gone.
-    rules = manifest.rules.model_copy(update={"geo": None})
-    add_keys = partial(_with_keys, Derivation(rules.model_dump_json(), manifest.site_domain, ""))
+    rules = manifest.rules.model_copy(update={"geo": None, "asn": None})
+    add_columns = partial(
+        _with_new_columns, Derivation(rules.model_dump_json(), manifest.site_domain, "")
+    )
     doing, size = f"Upgrading {manifest.events:,} stored events", sum(f.size for f in stored)
     with progress.step("migrate", doing, size) as advance:
-        commit.add(EVENTS, rewrite(engine, commit, stored, add_keys, advance))
+        commit.add(EVENTS, rewrite(engine, commit, stored, add_columns, advance))
         commit.remove(EVENTS, stored)
         if manifest.events:
             keys = {"visitor_key": "visitor_id", "ip_key": "ip", "session_id_key": "session_id"}
             filled = [key for key, column in keys.items() if column in manifest.filled_columns]
-            manifest.filled_columns = sorted([*manifest.filled_columns, *filled, "content_key"])
+            filled += ["content_key", "agent_key", "site_key", "site", "page", "resource"]
+            filled += ["agent_type", *NETWORK]
+            manifest.filled_columns = sorted([*manifest.filled_columns, *filled])
         recount(engine, commit, list(manifest.days))
         put_ledger(commit, read_ledger(warehouse))
         for name in RETIRED:
@@ -60,8 +65,9 @@ def _mask_records(commit: Commit) -> None:
                 commit.put(f"_state/{name}", masked)
 
 
-def _with_keys(derivation: Derivation, stored: pl.DataFrame) -> pl.DataFrame:
+def _with_new_columns(derivation: Derivation, stored: pl.DataFrame) -> pl.DataFrame:
     schema = EVENTS.polars_schema
     stored = stored.cast({name: schema[name] for name in stored.columns})
-    derived = deriver(derivation)(stored.select(column.name for column in LOGGED))
-    return stored.with_columns(derived[key.name].cast(schema[key.name]) for key in KEYS)
+    derived = deriver(derivation)(stored.select(c.name for c in LOGGED if c.name in stored))
+    new = [name for name in EVENTS.names if name not in stored and name != "day"]
+    return stored.with_columns(derived[name].cast(schema[name]) for name in new)

@@ -6,8 +6,7 @@ from datetime import date
 
 import polars as pl
 
-from etl.addresses import normalise
-from etl.derive.keys import stable_hash
+from etl.derive.keys import address_key, signed_hash
 from etl.derive.masking import masked_key, masked_text
 from etl.formats.shapes import IPV4
 from etl.storage.manifest import Manifest
@@ -16,23 +15,15 @@ from etl.storage.state import Secrets
 _WORD = rf"{IPV4}\b|[\w.:@=+-]+"
 
 
-def _key(text: str, role: bytes) -> int:
-    return int.from_bytes(stable_hash(text, role).to_bytes(8), signed=True)
-
-
-def address_key(address: str) -> int:
-    return _key(normalise(address), b"address")
-
-
 def user_key(user: str) -> int:
-    return _key(user, b"user")
+    return signed_hash(user, b"user")
 
 
 def visitor_keys(visitor_id: str) -> list[int]:
     """The id is a cookie, or else it spells the key."""
     spells_one = visitor_id.isascii() and visitor_id.isdigit() and int(visitor_id[:21]) < 1 << 64
     spelt = [int.from_bytes(int(visitor_id).to_bytes(8), signed=True)] if spells_one else []
-    return [_key(visitor_id, b"visitor"), *spelt]
+    return [signed_hash(visitor_id, b"visitor"), *spelt]
 
 
 @dataclass(frozen=True)
@@ -79,7 +70,7 @@ class Withholding:
             lambda words: (
                 key
                 for word in words.split()
-                for key in (address_key(word), user_key(word), _key(word, b"visitor"))
+                for key in (address_key(word), user_key(word), signed_hash(word, b"visitor"))
             ),
         ).is_not_null()
 

@@ -1,6 +1,7 @@
 """A warehouse folder: its layout, its format version, and reading its tables with no JVM."""
 
 import json
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
@@ -28,6 +29,7 @@ PRIVATE = (
     "rejects",
     "page_views",
     "sessions",
+    "bot_visitors",
     "_state/visitor_days",
     "_state/last_seen",
     "_state/secrets",
@@ -196,11 +198,18 @@ class Warehouse(Snapshot):
                 for each, path in files
             )
             return pl.concat(scans)
-        rows = pl.scan_parquet([path for _, path in files], glob=False, include_file_paths="_file")
+        # Names begin with the time, and the latest file has every column that any has.
+        paths = [path for _, path in files]
+        schema = pl.scan_parquet(max(paths, key=os.path.basename), glob=False).collect_schema()
+        rows = pl.scan_parquet(
+            paths, glob=False, schema=schema, missing_columns="insert", include_file_paths="_file"
+        )
         return _conform(rows, table, pl.col("_file").str.extract(r"day=([0-9-]+)/[^/]*$"))
 
 
 def _conform(rows: pl.LazyFrame, table: Table, partition: pl.Expr) -> pl.LazyFrame:
     if table.daily:
         rows = rows.with_columns(day=partition.str.to_date("%Y-%m-%d"))
-    return rows.select(table.names).cast(table.polars_schema)
+    # A day that an older release counted lacks the columns that came since.
+    lacking = set(table.names) - set(rows.collect_schema())
+    return rows.with_columns(**dict.fromkeys(lacking)).select(table.names).cast(table.polars_schema)

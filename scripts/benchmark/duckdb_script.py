@@ -9,9 +9,10 @@ from pathlib import Path
 import duckdb
 import polars as pl
 
-from etl.derive import agents, urls
+from etl.derive import agents
 from etl.derive.geo import Geo
 from etl.derive.places import Place
+from etl.derive.resources import ASSET_PATH, CALL_PATH
 from scripts.benchmark.plain_spark import FIELDS, LINE
 
 REPORTS = ["hour", "country, province", "browser", "os", "device", "path", "referrer_host"]
@@ -52,7 +53,7 @@ def main(output: Path, logs: Path) -> None:
         rows = [(value, *describe(value)) for value in values]
         schema = dict.fromkeys([column, *names], pl.String)
         database.register(table, pl.DataFrame(rows, schema, orient="row"))
-    database.execute(DERIVE, {"asset": urls.ASSET, "call": urls.CALL_PATH})
+    database.execute(DERIVE, {"asset": ASSET_PATH, "call": CALL_PATH})
     database.execute("DROP TABLE lines")
     database.table("events").write_parquet(str(output / "events.parquet"))
     for number, by in enumerate(REPORTS):

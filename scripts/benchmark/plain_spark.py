@@ -14,7 +14,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from etl.derive import agents, referrers, urls
+from etl.derive import agents, referrers, resources, urls
 from etl.derive.geo import Geo
 from etl.events import EVENTS
 from scripts.benchmark.population import SITE
@@ -89,11 +89,14 @@ def clean(lines: DataFrame) -> DataFrame:
     rows = rows.select(*FIELDS, "place.*", "agent.*", "target.*", "origin.*")
     status, path = F.col("status").cast("int"), F.col("path")
     is_asset, is_bot = (
-        path.rlike(urls.ASSET),
+        path.rlike(resources.ASSET_PATH),
         F.col("bot").isNotNull() | F.col("user_agent").isNull(),
     )
     is_page = (
-        (F.col("method") == "GET") & status.isin(200, 304) & ~is_asset & ~path.rlike(urls.CALL_PATH)
+        (F.col("method") == "GET")
+        & status.isin(200, 304)
+        & ~is_asset
+        & ~path.rlike(resources.CALL_PATH)
     )
     time = F.to_timestamp("stamp", "dd/MMM/yyyy:HH:mm:ss Z")
     rows = rows.withColumns(
