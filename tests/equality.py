@@ -21,7 +21,7 @@ def parquet_files(folder):
 
 def folders(root):
     root = Path(root)
-    own = [root / name for name in ("events", "rejects", "page_views", "sessions")]
+    own = [root / name for name in ("events", "rejects", "page_views", "sessions", "bot_visitors")]
     return {path.name: path for path in [*own, *root.glob("reports/*")] if path.exists()}
 
 

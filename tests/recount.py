@@ -14,7 +14,9 @@ AS_IN_EVENTS = """
     day hour hour_start time ip visitor_id session_id host path page_id page_group site_search
     channel referrer_host referrer_name search_term utm_source utm_medium utm_campaign
     browser browser_version os device country province city visitor_key ip_key session_id_key
+    page site site_key asn network network_type
 """.split()  # noqa: SIM905
+LINKED = ("page", "download", "image", "style")
 STARTS = {
     "day": lambda day: day,
     "week": lambda day: day - timedelta(day.weekday()),
@@ -40,7 +42,23 @@ def by(*names):
 
 
 def owner(event):
-    return ("logged", event.session_id) if event.session_id else ("visitor", event.visitor_id)
+    who = ("logged", event.session_id) if event.session_id else ("visitor", event.visitor_id)
+    return event.site, *who
+
+
+def judged(warehouse):
+    """The events, where the page views of `bot_visitors` are bots'. test_bot_visitors checks those."""
+    stored = folders(warehouse)
+    verdicts = {(row.day, row.visitor_key): row.reason for row in read(stored["bot_visitors"])}
+    events = read(stored["events"])
+    for event in events:
+        verdict = verdicts.get((event.day, event.visitor_key))
+        event.reason = event.bot and "user_agent"
+        event.is_person = not verdict and event.kind not in ("bot", "ignored")
+        if verdict and event.kind == "page_view":
+            event.kind, event.reason = "disguised_bot", verdict
+            event.bot, event.bot_category = "Disguised bot", "disguised"
+    return events
 
 
 def goes_on(session, view):
@@ -109,6 +127,10 @@ def ratio(part, whole):
 def load(events):
     sizes = [event.bytes for event in events if event.bytes is not None]
     return len(events), sum(sizes) if sizes else None
+
+
+def visitors(events):
+    return len({event.visitor_id for event in events})
 
 
 def page(views):
@@ -194,14 +216,16 @@ def recount(events, goal_names):
         "systems": ("os",),
         "devices": ("device",),
         "hosts": ("host",),
+        "networks": ("network", "network_type"),
         "topics": ("page_id",),
         "page_groups": ("page_group",),
         "referrers": ("channel", "referrer_host"),
     }
+    people = [event for event in events if event.is_person]
     searched = [view for view in views if view.channel == "search" or view.search_term]
     return {
         **{name: table(views, by(*names), traffic) for name, names in breakdowns.items()},
-        "pages": table(views, by("host", "path"), page),
+        "pages": table(views, by("host", "path", "page"), page),
         "sources": by_session("channel", "source"),
         "campaigns": by_session("utm_source", "utm_medium", "utm_campaign"),
         "search_terms": table(
@@ -214,7 +238,17 @@ def recount(events, goal_names):
         ),
         "requests": table(events, by("kind", "status"), load),
         "errors": table([e for e in events if (e.status or 0) >= 400], by("status", "path"), load),
-        "bots": table([e for e in events if e.bot], by("bot", "bot_category"), load),
+        "bots": table([e for e in events if e.bot], by("bot", "bot_category", "reason"), load),
+        "downloads": table(
+            [e for e in people if e.resource == "download" and e.status in (200, 206)],
+            by("host", "path"),
+            lambda some: (visitors(some), *load(some)),
+        ),
+        "broken_links": table(
+            [e for e in people if e.status in (404, 410) and e.resource in LINKED],
+            by("host", "path", "referrer"),
+            lambda some: (len(some), visitors(some)),
+        ),
         "latency": table([e for e in events if e.duration_ms is not None], by("path"), percentiles),
         "pv": [
             (period, start, *rest)
@@ -262,6 +296,7 @@ def recount(events, goal_names):
                 ),
                 *(s.device, s.country, s.province, s.city, tuple(sorted(s.goals))),
                 *(s.hour, s.hour_start, s.host, s.browser, s.os),
+                *(s.site, s.asn, s.network, s.network_type),
             )
             for s in sessions
         ],
@@ -291,8 +326,8 @@ def comparable(rows):
 
 def assert_equals_recount(warehouse, goal_names=()):
     stored = folders(warehouse)
-    expected = recount(read(stored["events"]), goal_names)
-    assert expected.keys() == stored.keys() - {"events", "rejects"}
+    expected = recount(judged(warehouse), goal_names)
+    assert expected.keys() == stored.keys() - {"events", "rejects", "bot_visitors"}
     for name, rows in expected.items():
         actual = [vars(row) for row in read(stored[name])]
         first = ["day"] * bool(actual and "day" in actual[0])  # Readers put it last.

@@ -24,6 +24,7 @@ URLS = [
     "/?utm_source=mail",
     "/a.css",
     "/cart",
+    "/a.pdf",
 ]
 REFERRERS = ["-", "https://www.baidu.com/s?wd=x", "https://example.com/", "https://example.org/"]
 
@@ -34,6 +35,7 @@ def _visit(rng, number, days, has_cookies, has_session_ids):
     cookie = f"c{rng.randrange(6)}" if has_cookies and rng.random() < 0.7 else "-"
     session = f"s{rng.randrange(8)}" if has_session_ids and number % 3 else "-"
     ip, agent = rng.choice(ADDRESSES), rng.choice([CHROME, CHROME, IPHONE, IPHONE, GOOGLEBOT])
+    urls = URLS + ["/.env"] * (number % 9 == 4)
     pauses = [0, 1, 20, 30, 31] + [400, 700] * (session != "-")
     if number == 0:  # It lasts through two midnights and the noons after them.
         time, agent, pauses = FIRST_DAY + timedelta(hours=22), CHROME, [9, 14]
@@ -43,7 +45,7 @@ def _visit(rng, number, days, has_cookies, has_session_ids):
             ip = rng.choice(ADDRESSES)
         is_order = rng.random() < 0.1
         request = line(
-            "/order" if is_order else rng.choice(URLS),
+            "/order" if is_order else rng.choice(urls),
             ip=ip,
             day=time.strftime("%d/%b/%Y"),
             time=time.strftime("%H:%M:%S"),
@@ -52,7 +54,9 @@ def _visit(rng, number, days, has_cookies, has_session_ids):
             referrer=rng.choice(REFERRERS),
             agent=agent,
         )
-        host = rng.choice(["example.com", "m.example.com"])
+        host = rng.choice(
+            ["example.com"] * 4 + ["m.example.com"] * 4 + ["example.net"] * (number > 0)
+        )
         yield time, f"{request[:-1]} {host} {rng.randrange(3000) / 1000} {cookie} {session}\n"
 
 

@@ -7,7 +7,7 @@ WITH networks AS (
         site_key,
         asn,
         count_if(acts_like_a_browser) AS browsers,
-        count_if(NOT (acts_like_a_browser OR is_app OR is_proxied)) AS others
+        count_if(NOT (acts_like_a_browser OR is_app OR is_proxied OR is_on_carrier)) AS others
     FROM ${signs}
     WHERE views > 0
     GROUP BY day, site_key, asn

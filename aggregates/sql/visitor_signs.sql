@@ -11,7 +11,8 @@ WITH counted AS (
         min(asn) AS asn,
         bool_and(coalesce(network_type = 'hosting', false)) AS is_hosted,
         bool_or(coalesce(network_type IN ('proxy', 'private'), false)) AS is_proxied,
-        bool_or(coalesce(network_type = 'carrier', false)) AS is_on_carrier,
+        bool_or(coalesce(network_type IN ('carrier', 'education'), false))
+            AS is_on_carrier,
         bool_and(coalesce(agent_type = 'app', false)) AS is_app,
         bool_and(coalesce(agent_type = 'malformed', false)) AS is_malformed,
         bool_and(coalesce(agent_type = 'outdated', false)) AS is_outdated,

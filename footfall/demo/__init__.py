@@ -7,7 +7,8 @@ from pathlib import Path
 from random import Random
 
 from footfall.demo.audience import Audience
-from footfall.demo.visits import Hit, bot_hits, shopping_visit
+from footfall.demo.bots import bot_hits
+from footfall.demo.visits import Hit, shopping_visit
 
 SETTINGS = files("footfall.demo") / "settings.toml"
 LAST_DAY = date(2026, 6, 28)

@@ -89,6 +89,8 @@ _AGENTS = {
 }
 
 _SHARE_RETURNING = 0.38
+_SHARE_MOVING = 0.15  # Phones that have been given another address.
+_SHARE_SHARING = 0.12  # Newcomers in the same home or office as someone else.
 _CUSTOMERS_AT_START = 1200
 
 
@@ -103,14 +105,22 @@ class Audience:
         """Someone new, or someone who has been here, likelier the more often they have."""
         is_returning = self._rng.random() < _SHARE_RETURNING
         visitor = self._rng.choice(self._known) if is_returning else self._stranger()
+        if is_returning and visitor.is_mobile and self._rng.random() < _SHARE_MOVING:
+            network = visitor.ip.rsplit(".", 2)[0]
+            visitor = visitor._replace(ip=self._address(network))
+        elif not is_returning and self._rng.random() < _SHARE_SHARING:
+            visitor = visitor._replace(ip=self._rng.choice(self._known[-40:]).ip)
         self._known.append(visitor)
         return visitor
+
+    def _address(self, block: str) -> str:
+        return f"{block}.{self._rng.randrange(256)}.{self._rng.randrange(1, 255)}"
 
     def _stranger(self) -> Client:
         rng = self._rng
         regions = list(REGIONS.values())
         _, blocks = rng.choices(regions, [share for share, _ in regions])[0]
-        ip = f"{rng.choice(blocks)}.{rng.randrange(256)}.{rng.randrange(1, 255)}"
+        ip = self._address(rng.choice(blocks))
         template = pick(rng, _AGENTS)
         agent = template.format(chrome=rng.randrange(132, 138), phone=rng.choice(_PHONES))
         return Client(ip, agent, is_mobile="Mobile" in agent and "iPad" not in agent)

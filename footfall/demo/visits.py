@@ -1,4 +1,4 @@
-"""What shoppers and bots request from the demo shop."""
+"""What shoppers request from the demo shop."""
 
 from collections.abc import Iterator
 from random import Random
@@ -49,6 +49,7 @@ _TERMS = {
 _TOPICS = {"19004": 8, "20118": 5, "20342": 3, "21007": 2, "21560": 1}
 _SALE_TOPIC = "/cms/view.do?topicId=20618"
 _SALE_TAGS = "utm_source=sms&utm_medium=message&utm_campaign=618-sale"
+_FILES = {"size-guide.pdf": 3, "warranty.pdf": 1}
 _RETIRED = ["/item/99", "/promo/spring", "/category/toys"]
 
 # A referrer, or the tags of a campaign's link.
@@ -65,6 +66,7 @@ _SOURCES = {
     "https://chat.deepseek.com/": 3,
     "https://deals.example.org/today": 4,
     "utm_source=douyin&utm_medium=cpc&utm_campaign=summer-new": 5,
+    "bd_vid=816352": 3,
     "utm_source=newsletter&utm_medium=email&utm_campaign=weekly-picks": 3,
 }
 _WECHAT_SOURCES = {
@@ -84,26 +86,15 @@ _LATER_PAGES = {
     "retired": 1,
 }
 
-# Requests a day, the start of the address, and the agent.
-_CRAWLERS = [
-    (110, "220.181.108", "Baiduspider/2.0; +http://www.baidu.com/search/spider.html"),
-    (55, "66.249.66", "Googlebot/2.1; +http://www.google.com/bot.html"),
-    (30, "157.55.39", "bingbot/2.0; +http://www.bing.com/bingbot.htm"),
-    (70, "110.249.201", "Bytespider; spider-feedback@bytedance.com"),
-    (35, "20.171.207", "GPTBot/1.2; +https://openai.com/gptbot"),
-    (20, "216.73.216", "ClaudeBot/1.0; +claudebot@anthropic.com"),
-    (15, "51.222.253", "AhrefsBot/7.0; +http://ahrefs.com/robot/"),
-]
-
 
 def shopping_visit(rng: Random, client: Client, start: int, is_sale: bool) -> Iterator[Hit]:
     """One person's session: pages with their assets and API calls, and perhaps an order."""
     second = start
-    url = _page(rng, pick(rng, _FIRST_PAGES))
+    url = page_url(rng, pick(rng, _FIRST_PAGES))
     source = pick(rng, _WECHAT_SOURCES if "MicroMessenger" in client.agent else _SOURCES)
     if is_sale and rng.random() < 0.35:
         url, source = _SALE_TOPIC, _SALE_TAGS
-    if source.startswith("utm_"):
+    if source.startswith(("utm_", "bd_vid")):
         url, source = f"{url}{'&' if '?' in url else '?'}{source}", "-"
     referrer = source.format(term=quote(pick(rng, _TERMS)))
 
@@ -116,9 +107,11 @@ def shopping_visit(rng: Random, client: Client, start: int, is_sale: bool) -> It
     bounces = not fills_cart and rng.random() < 0.38
     urls = [url]
     if not bounces:
-        urls += [_page(rng, pick(rng, _LATER_PAGES)) for _ in range(1 + int(rng.expovariate(0.35)))]
+        urls += [
+            page_url(rng, pick(rng, _LATER_PAGES)) for _ in range(1 + int(rng.expovariate(0.35)))
+        ]
     if fills_cart:
-        urls += [_page(rng, "item"), "/cart"]
+        urls += [page_url(rng, "item"), "/cart"]
     if buys:
         urls += ["/checkout", "/order/done"]
 
@@ -143,29 +136,14 @@ def shopping_visit(rng: Random, client: Client, start: int, is_sale: bool) -> It
                     yield hit("GET", target, 304, 0, 0.001)
                 else:
                     yield hit("GET", target, 200, size, 0.03 if is_api else 0.004)
+        if url.startswith("/item/") and rng.random() < 0.02:
+            file = f"/files/{pick(rng, _FILES)}"
+            for _ in range(rng.randrange(1, 5)):  # A viewer fetches it in parts.
+                yield hit("GET", file, 206, 262_144, 0.05)
         second += 3 + min(int(rng.lognormvariate(3.4, 0.9)), 900)
 
 
-def bot_hits(rng: Random, midnight: int) -> Iterator[Hit]:
-    """A day's crawling, uptime checks and probing for files that should not be public."""
-
-    def hit(client: Client, url: str, second: int | None = None) -> Hit:
-        when = midnight + (rng.randrange(86_400) if second is None else second)
-        status, size = (404, 1320) if url.startswith("/.") else (200, rng.randrange(14_000, 52_000))
-        return Hit(when, client, "GET", url, status, size, "-", rng.uniform(0.01, 0.09))
-
-    for requests, network, name in _CRAWLERS:
-        client = Client(f"{network}.{rng.randrange(1, 255)}", f"Mozilla/5.0 (compatible; {name})")
-        yield hit(client, "/robots.txt")._replace(size=214)
-        for _ in range(round(requests * rng.uniform(0.6, 1.4))):
-            yield hit(client, _page(rng, rng.choice(["item", "item", "category"])))
-    for second in range(7, 86_400, 1800):
-        yield hit(Client("119.29.29.80", "DNSPod-Monitor/2.0"), "/", second)
-    for url in ("/.env", "/.git/config"):
-        yield hit(Client("203.0.113.24", "python-requests/2.32.3"), url)
-
-
-def _page(rng: Random, kind: str) -> str:
+def page_url(rng: Random, kind: str) -> str:
     match kind:
         case "item":
             # A few best sellers and a long tail.

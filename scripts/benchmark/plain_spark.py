@@ -92,6 +92,7 @@ def clean(lines: DataFrame) -> DataFrame:
         path.rlike(resources.ASSET_PATH),
         F.col("bot").isNotNull() | F.col("user_agent").isNull(),
     )
+    is_call = path.rlike(resources.CALL_PATH)
     is_page = (
         (F.col("method") == "GET")
         & status.isin(200, 304)

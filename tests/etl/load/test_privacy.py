@@ -11,7 +11,7 @@ from tests.equality import tables
 from tests.logs import IPHONE, line
 from tests.nights import Site
 
-ABOUT_PEOPLE = ("events", "rejects", "page_views", "sessions")
+ABOUT_PEOPLE = ("events", "rejects", "page_views", "sessions", "bot_visitors")
 LI, WANG = "202.96.134.133", "202.96.134.7"
 MASKED = 'privacy.addresses = "masked"\n'
 
