@@ -123,7 +123,7 @@ verdicts AS (
             WHEN is_known_spam THEN 'referrer_spam'
             WHEN guesses >= 10 AND guesses * 2 > requests AND NOT acts_like_a_browser
                 THEN 'admin_pages'
-            WHEN is_hasty AND views_from_site = 0 AND has_company AND NOT is_shared THEN 'rate'
+            WHEN is_hasty AND NOT acts_like_a_browser AND has_company AND NOT is_shared THEN 'rate'
             -- The rest need a second sign. To load no assets is one, where people load them.
             WHEN NOT (serves_assets OR has_two_signs) THEN NULL
             WHEN robots > 0 AND NOT (is_shared AND acts_like_a_browser) THEN 'robots_txt'

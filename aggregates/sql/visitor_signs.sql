@@ -43,6 +43,7 @@ shared AS (SELECT *, ${assets_of_client} > 0 AS has_assets FROM counted)
 SELECT
     *,
     -- A browser with a warm cache loads no assets, but it may do the rest.
-    has_assets OR cache_checks_and_calls > 0 OR (views > 1 AND views_from_site > 0)
-        AS acts_like_a_browser
+    -- Where the site's own domain is not known, its links seem to come from elsewhere.
+    has_assets OR cache_checks_and_calls > 0
+        OR (views > 1 AND views_from_site > 0) OR views_from_elsewhere > 1 AS acts_like_a_browser
 FROM shared

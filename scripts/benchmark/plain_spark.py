@@ -93,12 +93,7 @@ def clean(lines: DataFrame) -> DataFrame:
         F.col("bot").isNotNull() | F.col("user_agent").isNull(),
     )
     is_call = path.rlike(resources.CALL_PATH)
-    is_page = (
-        (F.col("method") == "GET")
-        & status.isin(200, 304)
-        & ~is_asset
-        & ~path.rlike(resources.CALL_PATH)
-    )
+    is_page = (F.col("method") == "GET") & status.isin(200, 304) & ~is_asset & ~is_call
     time = F.to_timestamp("stamp", "dd/MMM/yyyy:HH:mm:ss Z")
     rows = rows.withColumns(
         {

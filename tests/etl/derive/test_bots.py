@@ -29,6 +29,15 @@ BOTS = {
         "Tea",
         "other",
     ),
+    "a library that no list has": ("GRequests/0.10", "GRequests", "library"),
+    "a misspelt browser": (
+        android().replace("Mozilla", "Mozlila"),
+        "Imitation of a browser",
+        "other",
+    ),
+    "compatible with nothing": ("Mozilla/5.0 (compatible)", "Imitation of a browser", "other"),
+    "Azure's CDN": ("Edge Health Probe", "Azure Front Door", "monitoring"),
+    "Azure's App Service": ("AlwaysOn", "Azure Always On", "monitoring"),
     "unlisted, with subscribers": ("Teapot 12 subscribers", "Teapot", "feed"),
 }
 

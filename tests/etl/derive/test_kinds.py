@@ -30,6 +30,17 @@ KINDS = {
     "an API": (line("/api/cart"), {}, "other"),
     "an AJAX call": (line("/article/ajaxlist?id=1"), {}, "other"),
     "a feed": (line("/feed/"), {}, "other"),
+    "a connection that was never used": (line(status=400, agent="-").replace("GET /a HTTP/1.1", ""), {}, "error"),
+    "a page about a script": (line("/wiki/Node.js"), {}, "page_view"),
+    "a script's tag": (line("/tag/vue.js"), {}, "page_view"),
+    "a wiki's page about a picture": (line("/wiki/File:Tea.jpg"), {}, "page_view"),
+    "a script": (line("/js/vue.js"), {}, "asset"),
+    "a resized picture": (line("/_next/image?url=%2Fa.png"), {}, "asset"),
+    "joined stylesheets": (line("/wp-admin/load-styles.php?c=1"), {}, "asset"),
+    **{
+        url: (line(url), {}, "other")
+        for url in ["/item/1?_rsc=1x2y", "/?wc-ajax=x", "/socket.io/?EIO=4", "/.env", "/wp-login.php"]
+    },
     "methods": (line(method="POST"), {"methods": ["get", "post"]}, "page_view"),
     "a range of statuses": (line(status=206), {"statuses": "200-299"}, "page_view"),
     "statuses replace the default": (line(status=304), {"statuses": 200}, "other"),
@@ -39,7 +50,7 @@ KINDS = {
     "not included": (line(), {"include": "^/b"}, "other"),
     "included, whatever the host": (line("http://a.example/b"), {"include": "^/b"}, "page_view"),
     "excluded beats included": (line("/b?draft"), {"include": "^/b", "exclude": "draft"}, "other"),
-}
+}  # fmt: skip
 
 
 @pytest.mark.parametrize(("text", "rule", "kind"), KINDS.values(), ids=KINDS)
@@ -64,6 +75,39 @@ def test_an_example_gives_the_published_counts(shared, example):
     ]
     expected = {tuple(key): int(count) for *key, count in rows}
     assert {key: counts[key] for key in expected} == expected
+
+
+LOGGED = {
+    "HTML by any name": ("/learn/three.js", 200, "text/html; charset=utf-8", "-", "page"),
+    "an app's answer to a missing script": ("/static/a.js", 200, "text/html", "-", "style"),
+    "an error page": ("/a.js", 404, "text/html", "-", "style"),
+    "a picture by any name": ("/avatar?id=1", 200, "image/png", "-", "image"),
+    "data": ("/cart", 200, "Application/JSON", "-", "call"),
+    "a prefetch": ("/a", 200, "text/html", "prefetch", "prefetch"),
+    "a prerender": ("/a", 200, "text/html", "prefetch;prerender", "page"),
+}
+
+
+@pytest.mark.parametrize("name", LOGGED)
+def test_a_logged_type_or_purpose_tells_more(name):
+    url, status, content_type, purpose, resource = LOGGED[name]
+    layout = '$remote_addr [$time_local] $request_uri $status "$sent_http_content_type" "$http_sec_purpose"'
+    text = f'192.0.2.1 [10/Mar/2026:12:00:00 +0800] {url} {status} "{content_type}" "{purpose}"'
+    assert event(text, log_format=layout)["resource"] == resource
+
+
+def test_a_page_keeps_the_parameters_that_address_it():
+    expected = {
+        "/?p=12": "/?p=12",
+        "/?p=13&replytocom=7": "/?p=13",
+        "/forum.php?tid=1&extra=page%3D1&mod=viewthread": "/forum.php?mod=viewthread&tid=1",
+        "/index.php?title=%E8%8C%B6": "/index.php?title=茶",
+        "/a?utm_source=x&from=timeline": "/a",
+        "/a?p=": "/a",
+    }
+    assert {e["url"]: e["page"] for e in read("".join(map(line, expected))).events} == expected
+    assert event(line("/?p=1&sku=2"), page_parameters="sku")["page"] == "/?sku=2"
+    assert event(line("/?p=1&=2"), page_parameters=[])["page"] == "/"
 
 
 GOALS = {"order": "^/order/", "paid": "paid=1", "tea": "/茶$"}
