@@ -21,7 +21,7 @@ class Accounting:
     skipped: list[str] = field(default_factory=list)
     days: list[str] = field(default_factory=list)
     """Those that gained events."""
-    kinds: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))
+    kinds: dict[str, int] = field(default_factory=lambda: {k: 0 for k in KINDS if k != "ignored"})
     rejects: int = 0
     blank_lines: int = 0
     """Lines that are neither events nor rejects."""
@@ -52,7 +52,7 @@ class Accounting:
         counts |= {f"  {label}": self.kinds[kind] for kind, label in KIND_LABELS.items()}
         # A verdict can take earlier lines too, and these rows are about the new ones.
         taken = min(max(self.newly_disguised, 0), self.kinds["page_view"])
-        last = {"  Ignored": self.kinds["ignored"], "  Disguised bots": taken}
+        last = {"  Ignored": self.kinds.get("ignored", 0), "  Disguised bots": taken}
         counts |= {label: count for label, count in last.items() if count}
         counts["  Page views"] = self.kinds["page_view"] - taken
         text = _rows(counts)

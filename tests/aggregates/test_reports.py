@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.equality import query
-from tests.recount import assert_equals_recount, read, traffic
+from tests.recount import assert_equals_recount, judged, traffic
 
 EXAMPLES = Path(__file__).parents[2] / "conf/examples"
 BREAKDOWNS = "hourly provinces cities countries browsers systems devices pages topics hosts page_groups referrers sources campaigns"
@@ -36,7 +36,7 @@ def test_a_breakdown_adds_up_to_the_day(warehouse, name):
 )
 def test_a_total_has_exact_uniques(footfall, demo_warehouse, name, key):
     groups = defaultdict(list)
-    for event in read(demo_warehouse / "events"):
+    for event in judged(demo_warehouse):
         if event.kind == "page_view" and date(2026, 6, 3) <= event.day <= date(2026, 6, 12):
             groups[key and getattr(event, key)].append(event)
     options = ["--from", "2026-06-03", "--to", "2026-06-12", "--total", "--output", "json"]

@@ -13,7 +13,7 @@ from chispa import assert_df_equality
 import footfall
 from tests import traffic
 from tests.logs import line, numbered
-from tests.recount import comparable, grouped, make_sessions, read
+from tests.recount import comparable, grouped, judged, make_sessions
 
 ROOT = Path(__file__).parents[2]
 OF_VIEWS = ["device", "province", "host", "hour", "path", "page_group", "referrer_host"]
@@ -31,7 +31,7 @@ def warehouse(tmp_path_factory):
 
 
 def test_seeded_queries_equal_a_recount(warehouse, engine):
-    events = read(warehouse / "events")
+    events = judged(warehouse)
     sessions = make_sessions(events)
     views = [event for event in events if event.kind == "page_view"]
     site, rng = footfall.open(warehouse, engine=engine), random.Random(1)

@@ -5,12 +5,12 @@ import pytest
 
 from tests.equality import query
 from tests.logs import line
-from tests.recount import SEGMENTS, headlines, make_sessions, read
+from tests.recount import SEGMENTS, headlines, judged, make_sessions
 
 JUNE = ["--from", "2026-06-03", "--to", "2026-06-12"]
 IN_JUNE = "day BETWEEN '2026-06-03' AND '2026-06-12'"
 TRAFFIC = "count(*), count(DISTINCT visitor_id), count(DISTINCT ip)"
-VIEWS = "FROM events WHERE kind = 'page_view'"
+VIEWS = "FROM events ANTI JOIN bot_visitors USING (day, visitor_key) WHERE kind = 'page_view'"
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def test_filters_and_totals(show, demo_warehouse, engine, arguments, sql):
 
 
 def test_periods_under_a_filter_are_those_of_the_segment(show, demo_warehouse):
-    events = read(demo_warehouse / "events")
+    events = judged(demo_warehouse)
     sessions = make_sessions(events)
     views = [event for event in events if event.kind == "page_view"]
     expected = {

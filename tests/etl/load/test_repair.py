@@ -149,7 +149,10 @@ def test_addresses_are_no_more_open_than_the_logs(site):
     site.write("a.log", line() + "garbage\n").chmod(0o644)
     site.run()
     public = {"reports", "dashboard.html", "footfall.db"}
-    assert open_to_others() == (public | {"events", "rejects", "page_views", "sessions"}, True)
+    assert open_to_others() == (
+        public | {"events", "rejects", "page_views", "sessions", "bot_visitors"},
+        True,
+    )
     site.write("b.log", line(day="11/Mar/2026")).chmod(0o640)
     site.run()
     assert open_to_others() == (public, False)
