@@ -33,11 +33,10 @@ def main(sites: list[str]) -> None:
             footfall.run(logs, warehouse=folder, timezone="UTC")
             rows = visitors(Warehouse.open(folder))
         bare, browsing = rows.remove("has_assets"), rows.filter("has_assets", "is_at_home")
+        gone, stay = bare["reason"].count(), browsing["reason"].null_count()
         print(f"{logs}: {rows.height:,} visitors before, {rows['reason'].null_count():,} after")
-        print(f"  with no asset: {bare['reason'].count():,} of {bare.height:,} gone")
-        print(
-            f"  with assets, at home: {browsing['reason'].null_count():,} of {browsing.height:,} stay"
-        )
+        print(f"  with no asset: {gone:,} of {bare.height:,} gone")
+        print(f"  with assets, at home: {stay:,} of {browsing.height:,} stay")
         print(f"  {dict(Counter(rows['reason'].drop_nulls()).most_common())}")
 
 
