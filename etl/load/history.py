@@ -1,11 +1,12 @@
 """Keeps all stored events under one definition, deriving them again when it changes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from secrets import token_hex
+from typing import NamedTuple
 
 import polars as pl
 
@@ -23,8 +24,9 @@ from etl.load.days import enter_events
 from etl.load.derivation import Derivation, deriver
 from etl.load.rewriting import rewrite, share_out
 from etl.load.strays import discard_strays
-from etl.load.task import by_day
+from etl.load.task import Partitioned, by_day
 from etl.load.withholding import Withholding
+from etl.progress import counted
 from etl.rules import Rules
 from etl.run import Run
 from etl.storage.commit import Commit
@@ -32,6 +34,8 @@ from etl.storage.manifest import Manifest
 from etl.storage.parquet import read_batches, write_files
 from etl.storage.state import Secrets, put_secrets, read_secrets
 from etl.tables import DataFile
+
+SITE_DOMAIN = "the site's domain"
 
 
 def adopt(manifest: Manifest, rules: Rules) -> list[str]:
@@ -51,7 +55,7 @@ def adopt(manifest: Manifest, rules: Rules) -> list[str]:
             **stated,
             **in_order,
             **manifest.data_versions,
-            "the site's domain": manifest.site_domain,
+            SITE_DOMAIN: manifest.site_domain,
         }
 
     before = definition()
@@ -72,7 +76,9 @@ def follow_rules(run: Run, rules: Rules, force: bool = False) -> None:
     if commit.manifest.events and (changes or force):
         if changes:
             run.progress.notice(f"Changed since the events were stored: {', '.join(changes)}.")
-        _derive_again(run, commit, secrets.mask)
+        # These reach the reports only through the rows. A rule may reach them directly.
+        known_data = {*commit.manifest.data_versions, SITE_DOMAIN}
+        _derive_again(run, commit, secrets.mask, not force and known_data.issuperset(changes))
         commit.apply()
     elif changes or commit.manifest.rules != run.warehouse.manifest.rules:
         commit.add(EVENTS, [])
@@ -98,39 +104,82 @@ def _begin_masking(run: Run, commit: Commit, secrets: Secrets) -> bool:
     return True
 
 
-def _derive_again(run: Run, commit: Commit, mask_secret: str) -> None:
+def _derive_again(run: Run, commit: Commit, mask_secret: str, only_changes: bool) -> None:
+    """With `only_changes`, a file whose rows come out the same stays, and its day is not stale."""
     manifest, stored = commit.manifest, commit.data_files(EVENTS)
     doing, size = f"Deriving {manifest.events:,} stored events again", sum(f.size for f in stored)
     with run.progress.step("derive", doing, size) as advance:
         columns = [column.name for column in LOGGED]
         columns += SETTLED if run.warehouse.manifest.is_masked else ()
         derivation = Derivation.of(manifest, run.engine, mask_secret)
-        work = partial(_derive_files, commit.new_folder(), derivation, columns)
+        work = partial(_derive_files, commit.new_folder(), derivation, columns, only_changes)
         tasks = share_out(stored, run.engine.cores)
         results = run.engine.run_tasks(work, tasks, [run.warehouse.root], advance)
-    written = [file for files, _ in results for file in files]
+    replaced = [file for result in results for file in result.replaced]
+    written = [file for result in results for file in result.written]
     commit.check_staged(written)
-    commit.remove(EVENTS, stored)
+    commit.remove(EVENTS, replaced)
     commit.add(EVENTS, written)
+
+    changed = {file.partition for file in replaced + written}
+    untouched = {
+        when: day.revision
+        for when, day in manifest.days.items()
+        if only_changes and str(when) not in changed
+    }
     for day in manifest.days.values():
         # Missing files that came back now would follow the old rules.
         day.events, day.logs, day.missing_files, day.revision = 0, {}, {}, manifest.revision
     manifest.offsets, manifest.filled_columns = {}, []
-    enter_events(manifest, Counts.of_tasks(counts for _, counts in results))
+    enter_events(manifest, Counts.of_tasks(result.counts for result in results))
+    for when, revision in untouched.items():
+        manifest.days[when].revision = revision
+    if only_changes:
+        run.progress.notice(f"That changed the events of {counted(len(changed), 'day')}.")
+
+
+class _Derived(NamedTuple):
+    replaced: list[DataFile]
+    written: list[DataFile]
+    counts: Counts
+    """Of all the task's files, replaced or not."""
 
 
 def _derive_files(
-    folder: str, derivation: Derivation, columns: list[str], files: Sequence[DataFile]
-) -> tuple[list[DataFile], Counts]:
+    folder: str,
+    derivation: Derivation,
+    columns: list[str],
+    only_changes: bool,
+    files: Sequence[DataFile],
+) -> _Derived:
     """A new time zone moves rows to other days."""
-    counts, derive = Counts(), deriver(derivation)
+    derive = deriver(derivation)
     also = Rules.model_validate_json(derivation.rules).secret_parameters
+    replaced: list[DataFile] = []
+    counts: list[Counts] = []
 
-    def events() -> Iterator[tuple[str, pl.DataFrame]]:
+    def anew(stored: pl.DataFrame, of_file: Counts) -> Partitioned:
+        facts = stored.select(name for name in columns if name in stored)
+        redacted = (redact(facts[name], also) for name in ("url", "referrer"))
+        return by_day(derive(facts.with_columns(redacted)), of_file)
+
+    def is_unchanged(file: DataFile, of_file: Counts) -> bool:
+        return all(
+            day == file.partition and rows.schema == stored.schema and rows.equals(stored)
+            for stored in read_batches(file)
+            for day, rows in anew(stored, of_file)
+        )
+
+    def events() -> Partitioned:
         for file in files:
-            for facts in read_batches(file, columns):
-                redacted = (redact(facts[name], also) for name in ("url", "referrer"))
-                yield from by_day(derive(facts.with_columns(redacted)), counts)
+            of_file = Counts()
+            if not (only_changes and is_unchanged(file, of_file)):
+                of_file = Counts()
+                replaced.append(file)
+                for stored in read_batches(file, columns):
+                    yield from anew(stored, of_file)
+            counts.append(of_file)
             worker.advance(file.size)
 
-    return write_files(folder, events()), counts
+    written = write_files(folder, events())
+    return _Derived(replaced, written, Counts.of_tasks(counts))

@@ -1,12 +1,17 @@
 """One warehouse never mixes two definitions."""
 
+import re
 import shutil
 
 import pytest
 
+from etl.derive.deriver import data_versions
+from etl.load import history
+from tests.equality import tables
 from tests.logs import line
 
 OWN, OTHER = "https://www.example.com/", "https://blog.example.org/"
+NEWER_LIST = {"publicsuffixlist": "99"}
 
 
 def test_a_changed_rule_reaches_history_with_no_raw_logs(site):
@@ -86,3 +91,30 @@ def test_untrusted_forwarders_are_named(site):
     assert "198.51.100.8" in site.clean()["notices"][0]
     site.clean(config=site.settings("trusted_proxies = ['198.51.100.0/24']"))
     assert site.query("SELECT ip FROM events") == [("203.0.113.9",)]
+
+
+def test_newer_data_that_changes_no_row_rewrites_no_file(site, monkeypatch):
+    site.write("a.log", line(referrer=OTHER) + line(day="11/Mar/2026"))
+    site.run()
+    before = site.files()
+    monkeypatch.setattr(history, "data_versions", lambda *data: data_versions(*data) | NEWER_LIST)
+    assert "changed the events of 0 days" in site.run().said
+    assert site.files() == before
+    assert site.record["versions"].items() >= NEWER_LIST.items()
+    assert "Changed since" not in site.run().said
+
+
+def test_newer_data_rewrites_only_the_days_that_it_changes(site, shared, footfall, tmp_path):
+    addresses = {"01": "192.0.2.1", "10": "81.2.69.160", "20": "192.0.2.2"}
+    for day, address in addresses.items():
+        site.write(f"{day}.log", line(ip=address, day=f"{day}/Mar/2026"))
+    site.run()
+    before = site.files()
+    settings = site.settings(f"geo = '{shared}/geo/GeoIP2-City-Test.mmdb'")
+    site.run("--config", settings)
+
+    replaced = {day for path in before - site.files() for day in re.findall(r"day=([\d-]+)", path)}
+    assert replaced == {"2026-03-10"}
+    footfall("run", site.logs, "--config", settings, "--warehouse", tmp_path / "anew")
+    assert tables(site.warehouse) == tables(tmp_path / "anew")
+    assert ("London",) in site.query("SELECT city FROM cities")
