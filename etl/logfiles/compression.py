@@ -11,6 +11,8 @@ import zlib
 from collections.abc import Callable
 from typing import IO, Any
 
+from etl.logfiles import flume_codecs
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
@@ -35,12 +37,16 @@ DAMAGE = (
 
 
 def codec_of(head: bytes) -> Callable[[IO[bytes]], Any] | None:
+    return _seekable_codec_of(head) or flume_codecs.codec_of(head)
+
+
+def _seekable_codec_of(head: bytes) -> Callable[[IO[bytes]], Any] | None:
     return next((open_ for magic, open_ in CODECS.items() if re.match(magic, head)), None)
 
 
 def decompressed(file: IO[bytes]) -> Any:
-    """The file itself, if it is not compressed."""
-    codec = codec_of(file.read(MAGIC_BYTES))
+    """The file itself, if it is not compressed in one of the ways that tar archives are."""
+    codec = _seekable_codec_of(file.read(MAGIC_BYTES))
     file.seek(0)
     return codec(file) if codec else file
 
