@@ -141,7 +141,11 @@ class EmbeddedEngine(Engine):
                 f"{PARQUET}, PARTITION_BY (day), FILENAME_PATTERN 'part-{{i}}'",
             )
         os.makedirs(os.path.dirname(target), exist_ok=True)
-        return self._execute(f"COPY ({query}) TO {_literal(target)} ({options})")
+        rows = self._execute(f"COPY ({query}) TO {_literal(target)} ({options})")
+        from etl.engine.short_pages import mend_short_pages  # Questions need no pyarrow.parquet.
+
+        mend_short_pages(folder)
+        return rows
 
     def fetch(self, sql: str) -> Iterator[pl.DataFrame]:
         with self._relation(translate(sql)) as rows:
