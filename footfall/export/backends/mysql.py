@@ -6,7 +6,7 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import DDLCompiler
-from sqlalchemy.types import TypeEngine
+from sqlalchemy.types import TypeEngine, UserDefinedType
 
 from etl.tables import Type
 from footfall.export.backends.base import LOCK_SECONDS, UTC_TEXT, Backend
@@ -14,6 +14,9 @@ from footfall.export.backends.base import LOCK_SECONDS, UTC_TEXT, Backend
 # Far below `max_allowed_packet`, which leaves room for one more row with a very long path.
 STATEMENT_BYTES = 500_000
 INDEXED_CHARACTERS = 32
+NEEDS_PRIMARY_KEY = """
+    SHOW VARIABLES WHERE variable_name IN ('sql_require_primary_key', 'innodb_force_primary_key')
+"""
 
 
 class MySQL(Backend):
@@ -50,6 +53,8 @@ class MySQL(Backend):
             mysql_engine="InnoDB", mysql_charset="utf8mb4", mysql_collate=collation
         )
         table.append_constraint(_Key(*on, name=index))
+        if any(value == "ON" for _, value in connection.exec_driver_sql(NEEDS_PRIMARY_KEY)):
+            table.append_column(sa.Column("footfall_row", _RowNumber()))
         table.create(connection)
 
     def lock(self, connection: sa.Connection) -> None:
@@ -75,6 +80,15 @@ def _literal(value: pl.Expr, kind: pl.DataType) -> pl.Expr:
     if kind == pl.Date:
         return pl.format("'{}'", value.cast(pl.String))
     return value.cast(pl.String)
+
+
+class _RowNumber(UserDefinedType[int]):
+    """A primary key that `SELECT *` leaves out. A report's own keys may be NULL, or too long."""
+
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "BIGINT AUTO_INCREMENT PRIMARY KEY /*!80023 INVISIBLE */ /*M! INVISIBLE */"
 
 
 class _Key(sa.schema.ColumnCollectionConstraint):

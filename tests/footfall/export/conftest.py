@@ -1,5 +1,6 @@
-"""Real PostgreSQL and MariaDB servers, started once in a temporary folder on loopback."""
+"""Real PostgreSQL, MariaDB and MySQL servers, started once in a temporary folder on loopback."""
 
+import getpass
 import glob
 import os
 import shutil
@@ -16,7 +17,13 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
+from tests.pinned import pinned
+
 PASSWORD = "s3cret-Pw"
+SERVERS = [
+    pytest.param(name, marks=pytest.mark.xdist_group(name))
+    for name in ("postgresql", "mariadb", "mysql")
+]
 DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "mysql": "mysql+pymysql"}
 
 
@@ -33,6 +40,10 @@ class Database:
 
     def connect(self, **options):
         url = sa.make_url(self.url).set(drivername=DRIVERS[self.kind])
+        if self.kind == "mysql":  # Only the export is held to this. MariaDB sees a comment.
+            url = url.update_query_dict(
+                {"init_command": "/*!80013 SET sql_require_primary_key=0*/"}
+            )
         return sa.create_engine(url, poolclass=sa.NullPool, **options).connect()
 
     def __call__(self, statement):
@@ -114,7 +125,7 @@ def postgresql_server():
 
 
 @pytest.fixture(scope="session")
-def mysql_server():
+def mariadb_server():
     """Its defaults are the unhelpful ones of an old installation."""
     pytest.importorskip("pymysql", reason="the mysql extra is not installed")
     install, mariadbd = program("mariadb-install-db"), program("mariadbd", "/usr/sbin")
@@ -137,6 +148,30 @@ def mysql_server():
             yield admin
 
 
+@pytest.fixture(scope="session")
+def mysql_server():
+    """Oracle's, with its default login. It wants primary keys, as many hosted ones do."""
+    pytest.importorskip("pymysql", reason="the mysql extra is not installed")
+    mysqld, port = pinned("mysql") / "bin/mysqld", unused_port()
+    admin = Database(f"mysql://writer:{PASSWORD}@127.0.0.1:{port}/mysql")
+    with tempfile.TemporaryDirectory(prefix="footfall-") as name:
+        folder, account = Path(name), "writer@'127.0.0.1'"
+        (folder / "start.sql").write_text(
+            f"CREATE USER {account} IDENTIFIED BY '{PASSWORD}';\n"
+            f"GRANT ALL ON *.* TO {account} WITH GRANT OPTION;\n"
+        )
+        both = [mysqld, "--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+        both += ["--innodb-redo-log-capacity=32M", "--innodb-flush-method=nosync"]
+        both += ["--innodb-doublewrite=OFF", "--innodb-flush-log-at-trx-commit=0"]
+        command = [*both, "--bind-address=127.0.0.1", f"--port={port}", "--mysqlx=OFF"]
+        command += [f"--socket={folder}/socket", f"--init-file={folder}/start.sql"]
+        command += ["--skip-name-resolve", "--skip-log-bin", "--innodb-file-per-table=0"]
+        command += ["--performance-schema=OFF", "--sql-require-primary-key=ON"]
+        setup = [*both, "--initialize-insecure"]
+        with serving(folder, {"cwd": folder}, setup, command, admin, signal.SIGKILL):
+            yield admin
+
+
 def empty_database(request):
     admin = request.getfixturevalue(f"{request.param}_server")
     name = f"site_{uuid.uuid4().hex[:8]}"
@@ -144,13 +179,13 @@ def empty_database(request):
     return Database(f"{admin.url.rpartition('/')[0]}/{name}")
 
 
-@pytest.fixture(params=["postgresql", "mysql"])
+@pytest.fixture(params=SERVERS)
 def server(request):
     """An empty database on each server."""
     return empty_database(request)
 
 
-@pytest.fixture(params=list(DRIVERS))
+@pytest.fixture(params=["sqlite", *SERVERS])
 def database(request, tmp_path):
     """An empty database of each kind."""
     if request.param == "sqlite":

@@ -116,7 +116,8 @@ def test_other_spellings_of_the_scheme_work(server, warehouse):
 def test_the_password_may_come_from_the_environment(server, warehouse, monkeypatch, tmp_path):
     user, password = f"u{uuid.uuid4().hex[:8]}", "p@ss/密码 %41"
     if server.kind == "mysql":
-        server(f"GRANT ALL ON *.* TO {user}@'127.0.0.1' IDENTIFIED BY '{password}'")
+        server(f"CREATE USER {user}@'127.0.0.1' IDENTIFIED BY '{password}'")
+        server(f"GRANT ALL ON *.* TO {user}@'127.0.0.1'")
     else:
         server(f"CREATE USER {user} SUPERUSER PASSWORD '{password}'")
     bare = server.url.replace(f"writer:{server.password}", user)

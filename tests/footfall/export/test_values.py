@@ -80,6 +80,7 @@ def test_every_report_has_a_typed_indexed_table_and_sessions_has_none(database, 
         inspector = sa.inspect(connection)
         columns = {column["name"]: column for column in inspector.get_columns("hourly")}
         indexes = [inspector.get_indexes(name)[0]["column_names"] for name in ("hourly", "pv")]
+    columns.pop("footfall_row", None)  # Where a primary key is required. See test_mysql.py.
     assert list(columns) == ["day", "hour", "hour_start", "pv", "uv", "ips"]
     types = [column["type"].python_type for column in columns.values()]
     assert types == [date, int, datetime, int, int, int]
