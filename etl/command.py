@@ -52,7 +52,7 @@ EngineName = Annotated[
     typer.Option(
         "--engine",
         metavar="embedded|spark",
-        help="Default: spark under spark-submit and for URLs, else embedded, which needs no Java.",
+        help="Default: spark under spark-submit and for Hadoop's URLs, else embedded (no Java).",
     ),
 ]
 AcceptDamaged = Annotated[

@@ -1,11 +1,12 @@
 """The few file operations that Footfall needs, and how a local disk does them."""
 
 import glob
+import io
 import os
 import re
 import shutil
 import stat
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import Any, BinaryIO, NamedTuple, Protocol
 
 
 class Entry(NamedTuple):
@@ -27,6 +28,9 @@ class FileSystem(Protocol):
 
     def children(self, folder: str) -> list[Entry]:
         """What the folder holds; nothing if it does not exist."""
+
+    def flat_listing(self, folder: str) -> list[Entry] | None:
+        """All files at any depth, from an object store. None where folders must be walked."""
 
     def glob(self, pattern: str) -> list[Entry]: ...
 
@@ -66,6 +70,9 @@ class LocalFiles:
     def children(self, folder: str) -> list[Entry]:
         names = os.listdir(folder) if os.path.isdir(folder) else []
         return self._entries([os.path.join(folder, name) for name in names])
+
+    def flat_listing(self, folder: str) -> None:
+        return None
 
     def glob(self, pattern: str) -> list[Entry]:
         return self._entries(glob.glob(pattern, recursive=True))
@@ -113,6 +120,19 @@ class LocalFiles:
             shutil.rmtree(path)
         elif os.path.lexists(path):
             os.remove(path)
+
+
+def buffered(remote: Any, size: int, read_ahead: int) -> BinaryIO:
+    """A small file is fetched whole, since each seek in it would be another request."""
+    reader = io.BufferedReader(remote, read_ahead)
+    if size > read_ahead:
+        return reader
+    with reader:
+        return io.BytesIO(reader.read(size))
+
+
+def is_s3(path: str) -> bool:
+    return path.startswith("s3://")
 
 
 def is_local(path: str) -> bool:

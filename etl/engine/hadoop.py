@@ -1,96 +1,35 @@
-"""Hadoop's FileSystem, from Python.
+"""Hadoop's FileSystem, from Python."""
 
-The driver uses Spark's JVM. A task has no gateway to its executor's, so it starts a small JVM with
-the executor's class path, environment and Hadoop settings, as libhdfs does for other clients.
-"""
-
+import errno
 import io
-import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, BinaryIO
 
-from py4j.java_gateway import GatewayParameters, JavaGateway, launch_gateway
 from py4j.protocol import Py4JJavaError
-from pyspark import SparkFiles
 
-from etl.engine.spark_session import process_session
-from etl.files import Entry
+from etl.engine.hadoop_jvm import connection
+from etl.engine.spark_session import QUICK_LOCAL_FILES
+from etl.files import Entry, buffered
 
 TRANSFER_BYTES = 4 << 20
 READ_AHEAD_BYTES = 256 << 10
-
-# Spark evaluates these on the executor, and they reach the task as columns.
-EXECUTOR_JVM = [
-    f"reflect('java.lang.System', 'getProperty', '{key}') AS {key.replace('.', '_')}"
-    for key in ("java.home", "java.class.path")
-]
-
-
-@dataclass(frozen=True)
-class ExecutorJvm:
-    java_home: str
-    class_path: str
-    settings: bytes
-
-
-_executor: ExecutorJvm | None = None
-
-
-def attach(executor: ExecutorJvm) -> None:
-    """Tell a task's process how to reach Hadoop."""
-    global _executor
-    _executor = executor
-
-
-def driver_settings() -> bytes:
-    """The driver's Hadoop configuration, in Hadoop's own serial form."""
-    jvm, configuration = _connection()
-    serial = jvm.java.io.ByteArrayOutputStream()
-    configuration.write(jvm.java.io.DataOutputStream(serial))
-    return bytes(serial.toByteArray())
+OBJECT_STORES = {"s3", "s3a", "s3n", "gs", "oss", "cosn", "obs"}
+ERROR_NUMBERS = {
+    "FileNotFoundException": errno.ENOENT,
+    "AccessControlException": errno.EACCES,
+    "AccessDeniedException": errno.EACCES,
+}
 
 
 def on_default_filesystem(path: str) -> str:
-    jvm, configuration = _connection()
+    jvm, configuration = connection()
     default = jvm.org.apache.hadoop.fs.FileSystem.get(configuration)
     if default.getUri().getScheme() == "file":
         return path
     return str(default.makeQualified(jvm.org.apache.hadoop.fs.Path(path)).toString())
-
-
-def _connection() -> tuple[Any, Any]:
-    if _executor:
-        return _start_beside(_executor)
-    context: Any = process_session().sparkContext
-    return context._jvm, context._jsc.hadoopConfiguration()
-
-
-@cache
-def _start_beside(executor: ExecutorJvm) -> tuple[Any, Any]:
-    shipped_jars = [f"{folder}/*" for folder in (SparkFiles.getRootDirectory(), os.getcwd())]
-    port, token = launch_gateway(
-        jarpath=_py4j_jar(executor.class_path),
-        classpath=os.pathsep.join([executor.class_path, *shipped_jars]),
-        java_path=f"{executor.java_home}/bin/java",
-        javaopts=["-Xmx192m", "-XX:+UseSerialGC"],
-        die_on_exit=True,
-        enable_auth=True,
-    )
-    jvm = JavaGateway(gateway_parameters=GatewayParameters(port=port, auth_token=token)).jvm
-    configuration = jvm.org.apache.hadoop.conf.Configuration(False)
-    serial = jvm.java.io.ByteArrayInputStream(executor.settings)
-    configuration.readFields(jvm.java.io.DataInputStream(serial))
-    jvm.org.apache.hadoop.security.UserGroupInformation.setConfiguration(configuration)
-    return jvm, configuration
-
-
-def _py4j_jar(class_path: str) -> str:
-    jars = class_path.split(os.pathsep)
-    return next(jar for jar in jars if os.path.basename(jar).startswith("py4j"))
 
 
 @contextmanager
@@ -98,7 +37,10 @@ def _as_os_error() -> Iterator[None]:
     try:
         yield
     except Py4JJavaError as error:
-        raise OSError(str(error.java_exception.toString()).splitlines()[0]) from error
+        said = str(error.java_exception.toString()).splitlines()[0]
+        kind, _, cause = said.partition(": ")
+        number = ERROR_NUMBERS.get(kind.rpartition(".")[2])
+        raise (OSError(number, cause) if number else OSError(said)) from error
     except Exception as error:
         # PySpark turns some Java exceptions, such as an unknown host, into classes of its own.
         if type(error).__module__.startswith("pyspark.errors"):
@@ -109,28 +51,60 @@ def _as_os_error() -> Iterator[None]:
 class HadoopFiles:
     @_as_os_error()
     def __init__(self, url: str) -> None:
-        self._jvm, configuration = _connection()
-        self._path = self._jvm.org.apache.hadoop.fs.Path
-        self._files = self._path(url).getFileSystem(configuration)
+        self._jvm, self._configuration = connection()
+        self._path = _path_class(self._jvm)
+        self._scheme = url.partition(":")[0]
+        if self._scheme not in ("hdfs", "viewfs"):
+            _restore_local_filesystem(self._jvm, self._configuration)
+        self._files = self._path(url).getFileSystem(self._configuration)
 
-    @staticmethod
-    def _entry(path: str, status: Any) -> Entry:
-        size = status.getLen()
-        return Entry(path, status.isDirectory(), size, f"{size}:{status.getModificationTime()}")
+    def _entry(self, path: str, status: Any) -> Entry:
+        is_folder, size = status.isDirectory(), status.getLen()
+        if self._scheme in ("hdfs", "viewfs") and not is_folder:
+            with suppress(OSError):  # Whoever opens the file learns why, and can go on.
+                size = self._length_if_open(status.getPath()) or size
+        return Entry(path, is_folder, size, f"{size}:{status.getModificationTime()}")
 
     @_as_os_error()
-    def stat(self, path: str) -> Entry | None:
-        if not self._files.exists(self._path(path)):
+    def _length_if_open(self, path: Any) -> int | None:
+        """While a file is being written, the NameNode leaves its last block out of its length."""
+        files = self._files
+        if self._scheme == "viewfs":
+            path = files.resolvePath(path)
+            files = path.getFileSystem(self._configuration)
+            if files.getUri().getScheme() != "hdfs":
+                return None
+        if files.isFileClosed(path):
             return None
-        return self._entry(path, self._files.getFileStatus(self._path(path)))
+        stream = files.open(path)
+        try:
+            return int(stream.getVisibleLength())
+        finally:
+            stream.close()
+
+    def stat(self, path: str) -> Entry | None:
+        with suppress(FileNotFoundError), _as_os_error():
+            return self._entry(path, self._files.getFileStatus(self._path(path)))
+        return None
+
+    def children(self, folder: str) -> list[Entry]:
+        with suppress(FileNotFoundError), _as_os_error():
+            listed = self._files.listStatus(self._path(folder))
+            # Hadoop would respell hdfs:///logs with its host, and callers compare paths as text.
+            return sorted(self._entry(f"{folder}/{it.getPath().getName()}", it) for it in listed)
+        return []
 
     @_as_os_error()
-    def children(self, folder: str) -> list[Entry]:
-        if not self._files.exists(self._path(folder)):
-            return []
-        # Hadoop would respell hdfs:///logs with its host, and callers compare paths as text.
-        listed = self._files.listStatus(self._path(folder))
-        return sorted(self._entry(f"{folder}/{each.getPath().getName()}", each) for each in listed)
+    def flat_listing(self, folder: str) -> list[Entry] | None:
+        if self._scheme not in OBJECT_STORES:
+            return None
+        top = self._files.makeQualified(self._path(f"{folder}/"))
+        listed, found = self._files.listFiles(top, True), []
+        start = len(top.toString().rstrip("/"))
+        while listed.hasNext():
+            status = listed.next()
+            found.append(self._entry(folder + status.getPath().toString()[start:], status))
+        return found
 
     @_as_os_error()
     def glob(self, pattern: str) -> list[Entry]:
@@ -139,9 +113,12 @@ class HadoopFiles:
 
     @_as_os_error()
     def open(self, path: str) -> BinaryIO:
-        size = self._files.getFileStatus(self._path(path)).getLen()
-        reader = _Reader(self._jvm, self._files.open(self._path(path)), size)
-        return io.BufferedReader(reader, READ_AHEAD_BYTES)
+        stream = self._files.open(self._path(path))
+        if stream.getClass().getSimpleName() == "HdfsDataInputStream":
+            size = stream.getVisibleLength()
+        else:
+            size = self._files.getFileStatus(self._path(path)).getLen()
+        return buffered(_Reader(self._jvm, stream, size), size, READ_AHEAD_BYTES)
 
     @_as_os_error()
     def write(self, path: str, content: bytes) -> None:
@@ -159,9 +136,16 @@ class HadoopFiles:
 
     @_as_os_error()
     def move(self, source: str, target: str) -> None:
-        self.make_folder(target.rpartition("/")[0])
-        self.delete(target)
-        if not self._files.rename(self._path(source), self._path(target)):
+        """Hadoop's rename neither makes the target's folder nor replaces the target."""
+        old, new = self._path(source), self._path(target)
+        with suppress(OSError), _as_os_error():
+            if self._files.rename(old, new):
+                return
+        # This raises if another run has made the move, and the target is then the only copy.
+        self._files.getFileStatus(old)
+        self._files.mkdirs(new.getParent())
+        self._files.delete(new, True)
+        if not self._files.rename(old, new):
             raise OSError(f"could not rename {source} to {target}")
 
     @_as_os_error()
@@ -179,6 +163,28 @@ class HadoopFiles:
         self._files.setPermission(self._path(path), permission)
 
 
+def _restore_local_filesystem(jvm: Any, configuration: Any) -> None:
+    """Local mode uses a quicker one, on which object stores' connectors cannot buffer uploads."""
+    if configuration.get("fs.file.impl") == QUICK_LOCAL_FILES:
+        filesystems = jvm.org.apache.hadoop.fs.FileSystem
+        filesystems.get(jvm.java.net.URI("file:///"), configuration).close()
+        configuration.set("fs.file.impl", "org.apache.hadoop.fs.LocalFileSystem")
+        filesystems.getLocal(configuration)
+
+
+@cache
+def _path_class(jvm: Any) -> Any:
+    """Py4J asks the JVM about each part of a class's name, which takes milliseconds."""
+    return jvm.org.apache.hadoop.fs.Path
+
+
+@cache
+def _reading_classes(jvm: Any) -> tuple[Any, Any, Any]:
+    streams = jvm.java.io
+    copy = jvm.org.apache.commons.io.IOUtils.copyLarge
+    return copy, streams.FileOutputStream, streams.BufferedOutputStream
+
+
 class _Reader(io.RawIOBase):
     """A seekable Python file over a Hadoop input stream.
 
@@ -187,11 +193,11 @@ class _Reader(io.RawIOBase):
 
     def __init__(self, jvm: Any, stream: Any, size: int) -> None:
         self._stream, self._size, self._position = stream, size, 0
-        self._copy = jvm.org.apache.commons.io.IOUtils.copyLarge
+        self._copy, file_stream, buffered_stream = _reading_classes(jvm)
         with tempfile.NamedTemporaryFile(prefix="footfall-") as named:
-            appending = jvm.java.io.FileOutputStream(named.name, True)
+            appending = file_stream(named.name, True)
             self._scratch = io.FileIO(named.name, "r+")
-        self._handover = jvm.java.io.BufferedOutputStream(appending, READ_AHEAD_BYTES)
+        self._handover = buffered_stream(appending, READ_AHEAD_BYTES)
 
     def readable(self) -> bool:
         return True

@@ -36,6 +36,9 @@ def launch() -> None:
         options += " -Djdk.lang.Process.launchMechanism=VFORK"
     conf = SparkConf(loadDefaults=False)
     conf.set("spark.driver.defaultJavaOptions", " ".join(options.split()))
+    if "PYSPARK_SUBMIT_ARGS" not in os.environ:
+        # An edge machine's spark-defaults.conf names its cluster, which lacks our code.
+        conf.setMaster("local[*]").set("spark.submit.deployMode", "client")
     conf.set("spark.ui.showConsoleProgress", "false")
     os.environ.setdefault("SPARK_DRIVER_MEMORY", f"{spark_capacity()[1] >> 20}m")
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")

@@ -15,10 +15,11 @@ from pyspark.sql import DataFrame, Observation, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from etl.engine import hadoop, spark_session, worker
+from etl.engine import hadoop_jvm, spark_session, worker
 from etl.engine.base import NOT_A_QUERY, Advance, Engine, NoSuchTable, Result, Task, unique_names
 from etl.errors import UsageError
-from etl.files import as_url, is_local
+from etl.files import as_url
+from etl.storage.locations import is_for_hadoop
 from etl.tables import DataFile, Table
 
 EVENTS_A_CORE = 25_000_000
@@ -97,8 +98,8 @@ class SparkEngine(Engine):
         if not tasks:
             return []
         context = self.session.sparkContext
-        needs_hadoop = not all(map(is_local, paths))
-        settings = hadoop.driver_settings() if needs_hadoop else b""
+        urls = [path for path in paths if is_for_hadoop(path)]
+        access = hadoop_jvm.driver_access(urls) if urls else None
         has_shipped_files = not spark_session.is_local_mode(self.session)
         done = context.accumulator(0)
 
@@ -106,14 +107,14 @@ class SparkEngine(Engine):
             task, jvm = task_and_jvm
             worker.collect_garbage_seldom()
             worker.attach(done.add, SparkFiles.getRootDirectory() if has_shipped_files else None)
-            if jvm:
-                hadoop.attach(hadoop.ExecutorJvm(jvm.java_home, jvm.java_class_path, settings))
+            if access:
+                hadoop_jvm.attach(jvm, access)
             return work(task)
 
         work_list: Any = context.parallelize(tasks, len(tasks))
-        if needs_hadoop:
+        if access:
             jvms = self.session.range(len(tasks), numPartitions=len(tasks))
-            work_list = work_list.zip(jvms.selectExpr(*hadoop.EXECUTOR_JVM).rdd)
+            work_list = work_list.zip(jvms.selectExpr(*hadoop_jvm.EXECUTOR_PROPERTIES).rdd)
         else:
             work_list = work_list.map(lambda task: (task, None))
         with _watching(done, advance):

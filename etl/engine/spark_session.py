@@ -16,6 +16,8 @@ from etl.errors import is_debugging
 
 FEW_ROWS = 250_000
 ROWS_A_PARTITION = 2_400_000
+QUICK_LOCAL_FILES = "org.apache.hadoop.fs.RawLocalFileSystem"
+"""It writes no checksum files."""
 
 # Results depend on these, so they hold on every cluster.
 PINNED = {
@@ -63,7 +65,7 @@ AT_LOCAL_START = {
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.ui.explainMode": "simple",
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "1000000",
-    "spark.hadoop.fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
+    "spark.hadoop.fs.file.impl": QUICK_LOCAL_FILES,
     "spark.hadoop.mapreduce.fileoutputcommitter.algorithm.version": "2",
     "spark.hadoop.mapreduce.fileoutputcommitter.marksuccessfuljobs": "false",
     "spark.hadoop.parquet.block.size": str(48 << 20),

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import NamedTuple
 
 from etl.errors import UsageError
@@ -38,7 +39,11 @@ def find(location: str, exclude: Sequence[str], warehouse: str) -> list[Entry]:
             elif _real(entry.path) not in visited:
                 visited.add(_real(entry.path))
                 try:
-                    yield from walk(files.children(entry.path))
+                    flat = files.flat_listing(entry.path)
+                    if flat is None:
+                        yield from walk(files.children(entry.path))
+                    else:
+                        yield from _as_if_walked(flat, entry.path, exclude, warehouse)
                 except PermissionError:  # As a file, it is named and refused, and the rest loads.
                     yield entry._replace(is_folder=False)
 
@@ -57,6 +62,21 @@ def find(location: str, exclude: Sequence[str], warehouse: str) -> list[Entry]:
     if not found:
         raise UsageError(f"The input {location} is an empty folder: it holds no log files.")
     return found
+
+
+def _as_if_walked(
+    files: list[Entry], top: str, exclude: Sequence[str], warehouse: str
+) -> Iterator[Entry]:
+    """Those that are not in a folder that a walk would have left out."""
+
+    @cache
+    def is_kept(path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        if len(path) <= len(top):
+            return True
+        return path != warehouse and not _is_left_out((name, path), exclude) and is_kept(folder)
+
+    return (file for file in sorted(files) if is_kept(file.path))
 
 
 class Unpacked(NamedTuple):

@@ -1,11 +1,12 @@
 """A warehouse folder: its layout, its format version, and reading its tables with no JVM."""
 
+import errno
 import json
 import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import polars as pl
 
@@ -83,7 +84,7 @@ class Warehouse(Snapshot):
         warehouse.require()
         if journal.is_pending(warehouse.root):
             # This finishes the commit that a dead run left half done. A live one finishes its own.
-            with suppress(Busy), warehouse.writing():
+            with suppress(Busy), warehouse.reading():
                 pass
         warehouse._load_manifest()
         return warehouse
@@ -128,9 +129,22 @@ class Warehouse(Snapshot):
             self._load_manifest()
             yield
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Hold the lock, unless this user may only read. A run may then replace files meanwhile."""
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self.writing())
+            except OSError as error:
+                if error.errno not in (errno.EACCES, errno.EROFS):
+                    raise
+            yield
+
     def read_state(self, name: str) -> bytes | None:
         path = self.path(f"_state/{name}")
-        return read_bytes(path) if self.files.stat(path) else None
+        with suppress(FileNotFoundError):  # On Hadoop a file is gone for a moment when replaced.
+            return read_bytes(path) if self.files.stat(path) else None
+        return None
 
     def _load_manifest(self) -> None:
         for name in ("manifest.json", f"{SPARE}/manifest.json"):

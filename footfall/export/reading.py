@@ -34,7 +34,8 @@ def _partition(warehouse: Warehouse, table: Table, partition: str) -> Iterator[p
         yield from warehouse.batches(table, partition, BATCH_ROWS)
     except FileNotFoundError as error:
         raise Failure(
-            f"The files of {folder} are missing. `footfall rebuild` makes them again."
+            f"The files of {folder} are missing. If a run has just replaced them, export again. "
+            "Otherwise `footfall rebuild` makes them again."
         ) from error
     except (OSError, ValueError) as error:
         raise Failure(f"Cannot read {folder}: {error}") from error
