@@ -161,7 +161,7 @@ def export(
     from footfall.export import database, spreadsheets
 
     source = _open(warehouse, config)
-    with source.writing():
+    with source.reading():
         if database.is_database_url(target):
             exported = database.export(source, target)
             print(f"Sent {exported.rows:,} rows to {exported.target}")
@@ -182,18 +182,22 @@ def dashboard(warehouse: WarehouseFolder = None, config: ConfigFile = None) -> N
 @app.command()
 def ddl(
     database: Annotated[str | None, typer.Option(metavar="NAME", help="The Hive database.")] = None,
+    dialect: Annotated[
+        Literal["spark", "hive3", "trino"],
+        typer.Option(case_sensitive=False, help="The engine that will run them."),
+    ] = "spark",
     warehouse: WarehouseFolder = None,
     config: ConfigFile = None,
 ) -> None:
-    """Print Hive table definitions for the warehouse."""
-    from footfall.ddl import hive_definitions
+    """Print table definitions for Spark, Hive or Trino."""
+    from footfall.ddl import definitions
 
     settings = load_settings(config, warehouse=warehouse)
     root = locate(settings.warehouse)
     # The settings alone must do for a cluster's warehouse, which this machine may not reach.
     is_at_hand = is_local(root) and Warehouse(root).exists()
     stored = Warehouse.open(root).manifest.reports if is_at_hand else {}
-    print(hive_definitions(root, database, settings.own_reports(stored)))
+    print(definitions(root, database, settings.own_reports(stored), dialect))
 
 
 @app.command()
