@@ -22,6 +22,10 @@ trap 'rm -rf "$folder"' EXIT
 "$root/scripts/uv.sh" pip install --python "$PYTHON" --target "$folder/lib" --no-deps \
   --require-hashes --requirements "$folder/requirements.txt" "$@"
 
+# Every machine unpacks every file, and no job opens these.
+rm -rf "$folder"/lib/{pandas,pyarrow}/tests "$folder"/lib/pyarrow/{include,src} "$folder"/lib/numpy/{f2py,lib,random,typing}/tests
+find "$folder/lib" -name '*.pyi' -delete
+
 # A virtual environment holds the paths of the machine that made it. This runs from any folder.
 mkdir "$folder/bin"
 cat >"$folder/bin/python" <<LAUNCHER
@@ -33,5 +37,5 @@ chmod +x "$folder/bin/python"
 chmod -R a+rX "$folder"
 
 mkdir -p "$(dirname "$archive")"
-tar -C "$folder" -cf - bin lib requirements.txt | gzip -1 >"$archive"
+tar -C "$folder" -cf - requirements.txt bin lib | gzip -1 >"$archive"
 echo "Wrote $archive, for machines that have python$version. Submit with --archives $archive#environment"

@@ -180,7 +180,10 @@ def read_settings(file: Path) -> dict[str, Any]:
 
 def choose_pythons(submission: Submission, driver_is_here: bool) -> None:
     archives = submission.stated.get("spark.archives", "").split(",")
-    if any(archive.endswith("#environment") for archive in archives):
+    if submission.stated.get("spark.master") == "yarn":
+        # Spark adds --archives to this list, and --files to its twin, so ours need not repeat them.
+        archives += submission.stated.get("spark.yarn.dist.archives", "").split(",")
+    if any(archive.strip().endswith("#environment") for archive in archives):
         submission.default("spark.pyspark.python", "./environment/bin/python")
     if driver_is_here:
         if "spark.pyspark.driver.python" not in submission.stated and not find_spec("polars"):
