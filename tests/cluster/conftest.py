@@ -1,11 +1,14 @@
-"""One small site, and its warehouse from local mode, which every other way to run must equal."""
+"""One small site, and its warehouse from the embedded engine, which every other way to run must equal."""
 
 import gzip
+import os
+import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from tests.cluster.processes import SUBMIT, Started
+from tests.cluster.processes import ROOT, SUBMIT, Started, run
 from tests.equality import tables
 from tests.logs import CHROME, GOOGLEBOT, IPHONE, line
 
@@ -59,23 +62,43 @@ def website(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def local_run(website):
-    """`spark-submit.sh run` with no master, and no activated environment."""
-    command = [SUBMIT, "run", "logs", "--config", "site.toml"]
-    with Started(command, website) as run:
-        is_private = run.listens_on_loopback_only()
-        return SimpleNamespace(
-            said=run.finish(), is_private=is_private, warehouse=website / "warehouse"
-        )
+def embedded_warehouse(website, footfall):
+    warehouse = website / "embedded"
+    footfall("run", website / "logs", "--config", website / "site.toml", "--warehouse", warehouse)
+    return warehouse
 
 
 @pytest.fixture(scope="session")
-def expected(local_run):
-
-    stored = tables(local_run.warehouse)
+def expected(embedded_warehouse):
+    stored = tables(embedded_warehouse)
     assert len(stored["events"]) == 900 + 1440 + 3 * SMALL_FILES
     assert all(stored[name] for name in ("rejects", "sessions", "goals", "pv", "search_terms"))
     return stored
+
+
+@pytest.fixture(scope="session")
+def local_jobs(website, footfall):
+    """Two Spark jobs with no master, then the embedded engine. Each writes some of the tables."""
+    warehouse = website / "warehouse"
+    with Started([SUBMIT, "clean", "logs", "--config", "site.toml"], website) as cleaning:
+        is_private = cleaning.listens_on_loopback_only()
+        said = cleaning.finish()
+    activated = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    job = ["spark-submit", "aggregates/pv.py", "--warehouse", warehouse]
+    with Started(job, ROOT, PATH=activated) as counting:
+        is_private &= counting.listens_on_loopback_only()
+        counting.finish()
+    by_spark = tables(warehouse)
+    footfall("run", website / "logs", "--config", website / "site.toml", "--warehouse", warehouse)
+    return SimpleNamespace(said=said, is_private=is_private, by_spark=by_spark, warehouse=warehouse)
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    packed = tmp_path_factory.mktemp("dist") / "environment.tar.gz"
+    run([ROOT / "scripts/pack-environment.sh", packed], packed.parent, PYTHON=sys.executable)
+    yield packed
+    packed.unlink()
 
 
 @pytest.fixture

@@ -9,21 +9,50 @@ from ipaddress import ip_address
 from pathlib import Path
 
 import psutil
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SUBMIT = ROOT / "spark-submit.sh"
 PATIENCE_SECONDS = 900
+PYTHON_35 = ROOT / ".venv-spark3.5/bin/python"
+# On so few rows, compiling takes longer than the work.
+SMALL_JOB = {
+    "spark.ui.enabled": "false",
+    "spark.sql.shuffle.partitions": 2,
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+}
+
+
+def spark_35():
+    """The home of the Spark that most managed clusters have."""
+    if not PYTHON_35.exists():
+        pytest.skip(".ci/run has not built .venv-spark3.5")
+    return next(PYTHON_35.parents[1].glob("lib/*/site-packages/pyspark"))
+
+
+def conf(settings):
+    return [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
 
 
 def plain_environment():
     """Nothing of the developer's Spark, Hadoop or virtual environment."""
     unwanted = ("SPARK", "PYSPARK", "HADOOP", "PYTHONPATH", "FOOTFALL", "MASTER", "DEPLOY_MODE")
+    unwanted += ("YARN", "KRB5", "AWS")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
     folders = kept["PATH"].split(os.pathsep)
     without_spark = [folder for folder in folders if not Path(folder, "spark-submit").exists()]
     # In runs this short, the optimising compiler only takes processor time.
-    quick = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
+    quick = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"}
     return kept | quick | {"PATH": os.pathsep.join(without_spark)}
+
+
+def listening_addresses(processes):
+    addresses = set()
+    for process in processes:
+        with suppress(psutil.Error):
+            addresses |= {it.laddr.ip for it in process.net_connections() if it.status == "LISTEN"}
+    return {ip_address(each.removeprefix("::ffff:")) for each in addresses}
 
 
 class Started:
@@ -78,12 +107,9 @@ class Started:
         """Watches until the command ends."""
         addresses = set()
         for _ in self.watch():
-            for process in self.family():
-                with suppress(psutil.Error):
-                    sockets = process.net_connections()
-                    addresses |= {each.laddr.ip for each in sockets if each.status == "LISTEN"}
+            addresses |= listening_addresses(self.family())
         assert addresses, self.said[-6000:]
-        return all(ip_address(each.removeprefix("::ffff:")).is_loopback for each in addresses)
+        return all(address.is_loopback for address in addresses)
 
     def finish(self, status=0):
         assert self.process.wait(PATIENCE_SECONDS) == status, self.said[-6000:]

@@ -1,14 +1,8 @@
-"""The whole pipeline on the Spark that most managed clusters have."""
+"""Questions on the Spark that most managed clusters have. test_yarn.py runs a night on it."""
 
 import json
 
-import pytest
-
-from tests.cluster.processes import ROOT, SUBMIT, run
-from tests.equality import tables
-
-PYTHON = ROOT / ".venv-spark3.5/bin/python"
-pytestmark = pytest.mark.skipif(not PYTHON.exists(), reason=".ci/run has not built .venv-spark3.5")
+from tests.cluster.processes import PYTHON_35, ROOT, run, spark_35
 
 QUESTIONS = [
     ["show", "pv", "--total"],
@@ -27,27 +21,11 @@ print(json.dumps([SparkSession.active().version, answers]))
 """
 
 
-def test_spark_35_gives_the_same_tables_and_answers(
-    website, local_run, expected, footfall, tmp_path
-):
-    older = {
-        "SPARK_HOME": next(PYTHON.parents[1].glob("lib/*/site-packages/pyspark")),
-        "PYSPARK_DRIVER_PYTHON": PYTHON,
-    }
-    said = run(
-        [SUBMIT, "run", website / "logs", "--config", website / "site.toml"], tmp_path, **older
-    )
-    assert tables(tmp_path / "warehouse") == expected
-    assert "INFO" not in said
-
-    questions = [[*words, "--output", "csv"] for words in QUESTIONS]
-    said = run(
-        [PYTHON, "-c", ASK, json.dumps([[*words, "--engine", "spark"] for words in questions])],
-        tmp_path,
-        PYTHONPATH=ROOT,
-    )
+def test_spark_35_gives_the_same_answers(embedded_warehouse, footfall, tmp_path):
+    where = ["--output", "csv", "--warehouse", str(embedded_warehouse)]
+    questions = [[*words, *where] for words in QUESTIONS]
+    on_spark = json.dumps([[*words, "--engine", "spark"] for words in questions])
+    said = run([PYTHON_35, "-c", ASK, on_spark], tmp_path, PYTHONPATH=ROOT, SPARK_HOME=spark_35())
     version, answers = json.loads(said.splitlines()[-1])
     assert version.startswith("3.5.")
-    assert answers == [
-        footfall(*words, "--warehouse", local_run.warehouse).stdout for words in questions
-    ]
+    assert answers == [footfall(*words).stdout for words in questions]

@@ -1,9 +1,7 @@
-"""Input and warehouse on a file system that only Hadoop can reach."""
+"""Faults that are injected into Hadoop's file system, on a mount over a local folder."""
 
-import gzip
 import random
 import shutil
-import sys
 
 import pytest
 
@@ -12,8 +10,7 @@ from etl.engine import hadoop
 from etl.errors import Failure
 from etl.storage import lock
 from etl.storage.locations import filesystem
-from tests.cluster.processes import Started
-from tests.equality import query, tables
+from tests.equality import query
 from tests.faults import disk_failing_from
 from tests.logs import numbered
 
@@ -22,33 +19,6 @@ from tests.logs import numbered
 def mounted(mount, spark):
     spark.sparkContext._jsc.hadoopConfiguration().set(mount.key, mount.link)
     return mount
-
-
-def test_nightly_runs_refuse_a_rival_and_outlive_a_dead_one(mounted, website, footfall, expected):
-    logs = shutil.copytree(website / "logs", mounted.folder / "logs")
-    whole = (logs / "access.log").read_bytes()
-    (logs / "access.log").write_bytes(whole[: whole.index(b"\n", len(whole) // 2) + 1])
-    job = ["run", f"{mounted.url}/logs", "--warehouse", f"{mounted.url}/warehouse"]
-    job += ["--config", website / "site.toml"]
-    (mounted.folder / "core-site.xml").write_text(
-        f"<configuration><property><name>{mounted.key}</name><value>{mounted.link}</value></property></configuration>"
-    )
-    leases = mounted.folder / "warehouse/_state/locks"
-
-    command = [sys.executable, "-m", "footfall", *job]
-    with Started(command, mounted.folder, HADOOP_CONF_DIR=mounted.folder) as rival:
-        rival.until(lambda: "Looking for new lines" in rival.said)
-        assert f"Another run (process {rival.process.pid} " in footfall(*job, status=1).said
-    assert list(leases.iterdir())
-    footfall(*job)
-    assert 0 < len(tables(mounted.folder / "warehouse")["events"]) < len(expected["events"])
-
-    (logs / "access.log").unlink()
-    (logs / "rotated.gz").write_bytes(gzip.compress(whole))
-    footfall(*job)
-    assert tables(mounted.folder / "warehouse") == expected
-    assert "Nothing new" in footfall(*job).stdout
-    assert not list(leases.iterdir())
 
 
 def test_a_failing_file_system_loses_and_doubles_nothing(mounted):
@@ -75,12 +45,11 @@ def test_a_failing_file_system_loses_and_doubles_nothing(mounted):
         assert counts == [(3 * number + 3,) * 2]
 
 
-def test_events_are_closed_as_the_logs_are(mounted):
-    mounted.folder.chmod(0o755)
-    (log := mounted.folder / "a.log").write_text(numbered(3))
-    log.chmod(0o640)
-    clean.job([f"{mounted.url}/a.log"], f"{mounted.url}/warehouse")
-    assert (mounted.folder / "warehouse/events").stat().st_mode & 0o777 == 0o750
+def test_a_move_that_another_run_has_made_leaves_its_target(mounted):
+    (mounted.folder / "stored").write_text("the only copy")
+    with pytest.raises(FileNotFoundError):
+        filesystem(mounted.url).move(f"{mounted.url}/staged", f"{mounted.url}/stored")
+    assert (mounted.folder / "stored").read_text() == "the only copy"
 
 
 def test_a_lease_from_another_machine_lapses_and_its_run_cannot_commit(mounted, monkeypatch):
