@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Lock
 
 from etl.engine.embedded import EmbeddedEngine
 from etl.storage.locations import filesystem
@@ -20,6 +21,7 @@ class BucketEngine(EmbeddedEngine):
         cache.mkdir(0o700, parents=True, exist_ok=True)
         super().__init__(str(cache))
         self._copies: dict[DataFile, DataFile] = {}
+        self._fetching = Lock()
 
     def _new_folder(self) -> str:
         assert self._database  # Opening it makes the spill folder.
@@ -27,8 +29,8 @@ class BucketEngine(EmbeddedEngine):
 
     def read(self, table: Table, files: Sequence[DataFile]) -> str:
         """A stored file never changes, so it is fetched once."""
-        wanted = {file: self._new_folder() for file in files if file not in self._copies}
-        with ThreadPoolExecutor(TRANSFERS_AT_ONCE) as threads:
+        with self._fetching, ThreadPoolExecutor(TRANSFERS_AT_ONCE) as threads:
+            wanted = {file: self._new_folder() for file in files if file not in self._copies}
             self._copies |= zip(wanted, threads.map(_fetch, wanted, wanted.values()), strict=True)
         return super().read(table, [self._copies[file] for file in files])
 
