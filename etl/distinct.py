@@ -27,6 +27,13 @@ def _numbered(numbering: pl.DataType, first: int, numbers: pl.Series) -> pl.Seri
     return in_order.cat.to(numbering).cast(pl.String)
 
 
+def only_where(condition: pl.Series, values: pl.Series, work: Work) -> pl.DataFrame:
+    """`work` on the values that need it. The others get a row of NULLs."""
+    places = pl.select(pl.when(condition).then(condition.cum_sum().cast(pl.Int64) - 1)).to_series()
+    answers = work(values.filter(condition))
+    return answers[places] if answers.height else answers.clear(len(values))
+
+
 def rewrite(values: pl.Series, where: pl.Series, function: Callable[[str], str]) -> pl.Series:
     """Apply a Python function to the few values that need it."""
     distinct = values.filter(where).unique()

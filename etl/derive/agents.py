@@ -67,8 +67,10 @@ _NAMES = {
     "Mac OS": "macOS",
 }
 
+# Python skips ahead quickly only if each choice begins with a letter.
 _TELEVISION = re.compile(
-    r"\bTV\b|(?:Smart|Apple|Google|Hbb|Mi)TV|\bAFT[A-Z]|CrKey|PlayStation|Xbox|Nintendo|Roku"
+    r"TV(?:\b(?<!\wTV)|(?<=SmartTV)|(?<=AppleTV)|(?<=GoogleTV)|(?<=HbbTV)|(?<=MiTV))"
+    r"|AFT(?<!\wAFT)[A-Z]|CrKey|PlayStation|Xbox|Nintendo|Roku"
 )
 _TABLET = re.compile(
     r"iPad|Tablet(?! PC)|Kindle|Silk/|PlayBook|MatePad|MediaPad| Pad\b|SM-[TX][0-9]"

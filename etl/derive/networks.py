@@ -52,7 +52,7 @@ class Networks:
         rows = asns.cast(pl.Int64).to_frame("asn")
         if rows.is_empty():
             return rows.with_columns(name=pl.lit(None, pl.String))
-        return rows.join(_table("names"), "asn", how="left", maintain_order="left")
+        return _table("names")[_table("names")["asn"].search_sorted(rows["asn"])]
 
     def _look_up(self, ip: str) -> tuple[int | None, str | None]:
         assert self._reader

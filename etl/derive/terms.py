@@ -20,17 +20,19 @@ OLD_JAVASCRIPT_ESCAPE = re.compile(r"%u((?![Dd][89A-Fa-f])[0-9A-Fa-f]{4})")
 CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
+def among(urls: pl.Series, names: Sequence[str]) -> list[str]:
+    """The names that some URL may have. One search for them all spares most their own."""
+    if urls.is_empty() or not names:
+        return []
+    texts = [f"{name}=" for name in names]
+    found = urls.str.extract_many(texts, ascii_case_insensitive=True, overlapping=True)
+    present = {text.lower() for text in found.explode().drop_nulls().unique()}
+    return [name for name in names if f"{name.lower()}=" in present]
+
+
 def parameter(urls: pl.Series, names: Sequence[str], value: str = "[^&#]+") -> pl.Series:
     """The still encoded value of the first of `names` that each URL has."""
-    if urls.null_count() == len(urls):
-        return urls
-    # Looking for plain text is quicker than compiling an expression for a name that is not there.
-    present = [
-        name
-        for name in names
-        if urls.str.contains_any([f"{name}="], ascii_case_insensitive=True).any()
-    ]
-    found = [urls.str.extract(f"[?&#](?i:{literal(name)})=({value})") for name in present]
+    found = [urls.str.extract(f"[?&#](?i:{literal(n)})=({value})") for n in among(urls, names)]
     return pl.select(pl.coalesce([*found, urls.clear(len(urls))])).to_series()
 
 

@@ -1,13 +1,14 @@
 """What a URL says about a request: its path, its tags, and what sort of thing it asks for."""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 import polars as pl
 
 from etl.derive.resources import resource_of_url
-from etl.derive.terms import decode_terms, parameter
-from etl.distinct import rewrite
+from etl.derive.terms import among, decode_terms, parameter
+from etl.distinct import Work, only_where, rewrite
 from etl.formats.escapes import percent_decode
 from etl.formats.layout import literal
 from etl.rules import Rules
@@ -73,29 +74,40 @@ def describe_urls(urls: pl.Series, rules: Rules) -> pl.DataFrame:
     )
 
 
-def _describe_queries(urls: pl.Series, rules: Rules) -> pl.DataFrame:
+def _describe_queries(urls: pl.Series, rules: Rules) -> Iterator[pl.Series]:
     """Most URLs have none of the parameters, and then need no search for each."""
+    readers: list[tuple[Iterable[str], Work]] = [
+        ([rules.page_id_parameter], lambda some: _page_ids(some, rules.page_id_parameter)),
+        (rules.search_parameters, lambda some: _searches(some, rules.search_parameters)),
+        (rules.page_parameters, lambda some: _page_queries(some, rules.page_parameters)),
+        (chain(*CAMPAIGN_TAGS.values(), *CLICK_IDS.values()), _tags),
+    ]
+    for names, read in readers:
+        has_one = urls.str.contains(f"[?&#](?i:{'|'.join(map(literal, names))})=")
+        yield from only_where(has_one, urls, read)
 
-    def having(*names: str) -> pl.Series:
-        found = urls.str.contains(f"[?&#](?i:{'|'.join(map(literal, names))})=")
-        return pl.select(pl.when(found).then(urls)).to_series()
 
-    searched, paged = having(*rules.search_parameters), having(*rules.page_parameters)
-    tagged = having(*chain(*CAMPAIGN_TAGS.values(), *CLICK_IDS.values()))
+def _page_ids(urls: pl.Series, name: str) -> pl.DataFrame:
+    return parameter(urls, [name], value="[0-9]+").to_frame("page_id")
+
+
+def _searches(urls: pl.Series, names: Sequence[str]) -> pl.DataFrame:
     # Some frameworks route with ?s=/path, which nobody typed.
-    search = parameter(searched, rules.search_parameters, value="[^&#/][^&#]*")
-    pairs = [f"{name}=" + parameter(paged, [name]) for name in sorted({*rules.page_parameters})]
+    return decode_terms(parameter(urls, names, "[^&#/][^&#]*"), urls).to_frame("site_search")
+
+
+def _page_queries(urls: pl.Series, names: Sequence[str]) -> pl.DataFrame:
+    values = {name: parameter(urls, [name]) for name in among(urls, sorted({*names}))}
+    pairs = [f"{name}=" + value for name, value in values.items()]
     joined = pl.concat_str(urls.clear(len(urls)), *pairs, separator="&", ignore_nulls=True)
-    query = pl.select(joined.replace("", None)).to_series()
+    query = pl.select(page_query=joined.replace("", None)).to_series()
+    return rewrite(query, query.str.contains("%", literal=True), percent_decode).to_frame()
+
+
+def _tags(urls: pl.Series) -> pl.DataFrame:
     advertisers = [
-        pl.when(parameter(tagged, ids).is_not_null()).then(pl.lit(name))
+        pl.when(parameter(urls, ids).is_not_null()).then(pl.lit(name))
         for name, ids in CLICK_IDS.items()
     ]
-    return pl.select(
-        page_id=parameter(urls, [rules.page_id_parameter], value="[0-9]+"),
-        site_search=decode_terms(search, urls),
-        advertiser=pl.coalesce(advertisers),
-        page_query=rewrite(query, query.str.contains("%", literal=True), percent_decode),
-    ).with_columns(
-        decode_terms(parameter(tagged, it), urls).alias(tag) for tag, it in CAMPAIGN_TAGS.items()
-    )
+    tags = [decode_terms(parameter(urls, it), urls).alias(tag) for tag, it in CAMPAIGN_TAGS.items()]
+    return pl.select(*tags, advertiser=pl.coalesce(advertisers))

@@ -30,10 +30,6 @@ SETTINGS = {
     # be the wide side, as it cannot tell how many events are page views.
     "disabled_optimizers": "join_order,build_side_probe_side",
 }
-PARQUET = """
-    FORMAT parquet, COMPRESSION snappy, WRITE_BLOOM_FILTER false,
-    ROW_GROUP_SIZE 30720, DICTIONARY_SIZE_LIMIT 15000
-"""
 ROWS_A_BATCH = 100_000
 SPILL = "spill-"
 
@@ -131,21 +127,15 @@ class EmbeddedEngine(Engine):
             self._execute(f"DROP TABLE {self._kept.pop()}")
 
     def write(self, sql: str, folder: str, days: Sequence[str] | None) -> int:
-        query, target, options = translate(sql), f"{folder}/part-0.parquet", PARQUET
-        if days and len(days) == 1:  # Partitioning would double the time.
-            query = f"SELECT * EXCLUDE (day) FROM ({query})"
-            target = f"{folder}/day={days[0]}/part-0.parquet"
-        elif days:
-            target, options = (
-                folder,
-                f"{PARQUET}, PARTITION_BY (day), FILENAME_PATTERN 'part-{{i}}'",
-            )
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        rows = self._execute(f"COPY ({query}) TO {_literal(target)} ({options})")
-        from etl.engine.short_pages import mend_short_pages  # Questions need no pyarrow.parquet.
+        # Arrow writes Parquet in half the time that DuckDB takes.
+        from etl.engine.batch_writing import write_batches
 
-        mend_short_pages(folder)
-        return rows
+        query = translate(sql)
+        if days and len(days) == 1:
+            query, folder = f"SELECT * EXCLUDE (day) FROM ({query})", f"{folder}/day={days[0]}"
+        with self._cursor() as cursor:
+            batches = cursor.sql(query).to_arrow_reader(ROWS_A_BATCH)
+            return write_batches(batches, folder, len(days or ()) > 1, self._cores)
 
     def fetch(self, sql: str) -> Iterator[pl.DataFrame]:
         with self._relation(translate(sql)) as rows:

@@ -123,7 +123,8 @@ class Reader:
             own = pl.when(line.str.starts_with(W3C_DIRECTIVE)).then(line)
             given = pl.lit(None, pl.String) if directives is None else directives[rows["row"]]
             rows = rows.with_columns(directive=pl.coalesce(own, given).forward_fill().fill_null(""))
-        rows = rows.filter(~line.str.contains(BLANK) & ~line.is_in(self.headings))
+        rows = rows.filter(~line.str.contains(BLANK))
+        rows = rows.filter(~line.is_in(self.headings)) if self.headings else rows
         is_long = line.str.len_bytes() > MAX_LINE_BYTES
         found.rejects.append(_rejects(rows.filter(is_long), LONG_LINE))
         rows = rows.filter(~is_long)
