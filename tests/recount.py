@@ -297,6 +297,7 @@ def recount(events, goal_names):
                 *(s.device, s.country, s.province, s.city, tuple(sorted(s.goals))),
                 *(s.hour, s.hour_start, s.host, s.browser, s.os),
                 *(s.site, s.asn, s.network, s.network_type),
+                *(s.referrer_host, s.page, s.views[-1].page),
             )
             for s in sessions
         ],

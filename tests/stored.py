@@ -10,11 +10,12 @@ from pathlib import Path
 import polars as pl
 
 from aggregates.core.catalog import tables_with
+from aggregates.core.periods import RETURNS
 from etl.storage.manifest import Built
 from etl.storage.warehouse import FORMAT_VERSION, Warehouse
 from etl.tables import WHOLE, Table
 
-TABLES = {table.name: table for table in tables_with({})}
+TABLES = {table.name: table for table in [*tables_with({}), RETURNS]}
 
 
 def store(root: Path, tables: dict[str, list[dict] | pl.DataFrame]) -> Warehouse:

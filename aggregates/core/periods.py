@@ -1,19 +1,19 @@
 """The figures behind `pv` and `segments`: for each day, numbers that add up to any period's."""
 
-from collections.abc import Collection
 from datetime import date
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from aggregates.core.report import Report
 from aggregates.core.staleness import batches, days_before, is_defined, stale_days
+from aggregates.core.state import replace_days, state_table
 from aggregates.model.dimensions import CHINESE_PROVINCE, SEGMENTS
-from aggregates.model.measures import MEASURES, OUTCOMES, TRAFFIC
+from aggregates.model.measures import MEASURES, NEW_VISITORS, OUTCOMES, TRAFFIC
 from aggregates.model.query import Query
 from aggregates.model.scope import Scope
-from aggregates.model.steps import is_on, step
+from aggregates.model.steps import step
 from aggregates.model.tables import PAGE_VIEWS
 from etl.engine.base import Engine
-from etl.tables import WHOLE, Column, Table, Type
+from etl.tables import WHOLE, Column
 
 if TYPE_CHECKING:  # It brings in Arrow, which `footfall show` has no time for.
     from etl.storage.commit import Commit
@@ -25,7 +25,7 @@ PERIOD = (
 _SUMS = (*OUTCOMES, "session_views", "duration_s")
 HEADLINE = (
     *(MEASURES[name].column for name in TRAFFIC),
-    Column("new_visitors", "bigint", "Visitors whose first stored page view is in the period."),
+    NEW_VISITORS.column,
     Column("returning_visitors", "bigint", "Visitors with a page view before the period."),
     *(MEASURES[name].column for name in (*_SUMS, "bounce_rate", "depth", "avg_duration_s")),
 )
@@ -33,23 +33,25 @@ RECENT_DAYS = 2
 """These are left out of `last_seen`, as they often gain late lines."""
 
 
-def _state(name: str, schema: str, daily: bool = False) -> Table:
-    declared = [column.split() for column in f"day date, {schema}".split(",")]
-    columns = tuple(Column(column, cast(Type, type), "") for column, type in declared)
-    return Table(name, f"_state/{name}", "It spares the next run work.", columns, daily)
-
-
 _WHO = "is_address boolean, key bigint, province string, device string, channel string, pv bigint"
-VISITOR_DAYS = _state("visitor_days", _WHO, daily=True)
-LAST_SEEN = _state("last_seen", _WHO)
-FIRST_VISITS = _state(
+VISITOR_DAYS = state_table("visitor_days", _WHO, daily=True)
+LAST_SEEN = state_table("last_seen", _WHO)
+RETURNS = state_table(
+    "returns",
+    """dimension string, value string, previous_day date, pv bigint, visitors bigint,
+    addresses bigint""",
+    daily=True,
+)
+FIRST_VISITS = state_table(
     "first_visits",
     """dimension string, value string, is_address boolean, pv bigint, first_of_day bigint,
     first_of_week bigint, first_of_month bigint, first_of_year bigint, first_ever bigint""",
 )
-SEGMENT_SESSIONS = _state(
+SEGMENT_SESSIONS = state_table(
     "segment_sessions", f"dimension string, value string, {' bigint, '.join(_SUMS)} bigint"
 )
+UPDATED = (RETURNS, FIRST_VISITS, SEGMENT_SESSIONS)
+"""The tables that `update` keeps."""
 
 
 def _visitor_days(scope: Scope) -> str:
@@ -84,7 +86,8 @@ def periods(scope: Scope) -> str:
             scope.engine.keep(_visitor_days(scope)),
             _seen_before(scope, min(scope.days)),
         )
-        firsts = f"({step('first_visits', visitor_days=seen, earlier=earlier)})"
+        returns = scope.engine.keep(step("returns", visitor_days=seen, earlier=earlier))
+        firsts = f"({step('first_visits', returns=returns)})"
         return step(
             "periods", first_visits=firsts, segment_sessions=f"({_segment_sessions(scope)})"
         )
@@ -96,21 +99,14 @@ def update(commit: "Commit", engine: Engine) -> None:
     """`visitor_days` and `sessions` must be up to date."""
     manifest, scope = commit.manifest, Scope(engine, commit, ())
 
-    def put(table: Table, days: Collection[date], sql: str) -> None:
-        others = (
-            f"SELECT {', '.join(table.names)} FROM {scope.stored(table)} WHERE NOT {is_on(days)}"
-        )
-        staged = commit.stage(engine, table, f"{others} UNION ALL {table.conform(sql)}")
-        commit.replace(table, [WHOLE], staged)
-
     kept = manifest.days.keys() - manifest.expired_days
-    stale = stale_days(FIRST_VISITS, manifest) | stale_days(SEGMENT_SESSIONS, manifest)
-    if not all(is_defined(table, manifest) for table in (FIRST_VISITS, SEGMENT_SESSIONS)):
+    stale = set[date]().union(*(stale_days(table, manifest) for table in UPDATED))
+    if not all(is_defined(table, manifest) for table in UPDATED):
         stale |= kept  # Days whose events are lost still have their figures.
     if not stale:
         return
     days = stale | days_before(stale, manifest)
-    put(SEGMENT_SESSIONS, days, _segment_sessions(scope.over(days)))
+    replace_days(commit, scope, SEGMENT_SESSIONS, days, _segment_sessions(scope.over(days)))
 
     # Someone who is now seen on a stale day no longer makes a first visit on a later one.
     onwards = sorted(day for day in kept if day >= min(stale))
@@ -119,7 +115,10 @@ def update(commit: "Commit", engine: Engine) -> None:
         commit.replace(LAST_SEEN, [WHOLE], [])
     for batch in batches(onwards, manifest, 3 * engine.events_a_batch):
         seen, earlier = scope.over(batch).stored(VISITOR_DAYS), _seen_before(scope, batch[0])
-        put(FIRST_VISITS, batch, step("first_visits", visitor_days=seen, earlier=earlier))
+        returns = step("returns", visitor_days=seen, earlier=earlier)
+        commit.replace(RETURNS, map(str, batch), commit.stage(engine, RETURNS, returns, batch))
+        firsts = step("first_visits", returns=scope.over(batch).stored(RETURNS))
+        replace_days(commit, scope, FIRST_VISITS, batch, firsts)
 
     # `last_seen` is written whole. That waits until it would grow by an eighth, or by a week.
     settled = sorted(manifest.days)[:-RECENT_DAYS]

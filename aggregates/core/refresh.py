@@ -6,6 +6,7 @@ from datetime import date
 
 from aggregates.core import judging, periods, sessionize
 from aggregates.core.report import Report
+from aggregates.core.source_goals import source_goals
 from aggregates.core.staleness import (
     batches,
     days_before,
@@ -43,10 +44,10 @@ def refresh(
         manifest.reports = own
     daily = [each for each in reports if each.table.daily]
     by_period = [each for each in reports if not each.table.daily]
-    daily += [periods.visitor_days] * bool(by_period)
+    daily += [periods.visitor_days, source_goals] * bool(by_period)
     tables = [BOT_VISITORS, PAGE_VIEWS, SESSIONS, *(each.table for each in daily + by_period)]
     tables += [judging.SITE_DAYS]
-    tables += [periods.FIRST_VISITS, periods.SEGMENT_SESSIONS] * bool(by_period)
+    tables += [*periods.UPDATED] * bool(by_period)
     due, days = _due(tables, manifest)
 
     if days:

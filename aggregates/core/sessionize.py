@@ -4,6 +4,7 @@ Each day of both has its open rows in files of their own. A new day replaces jus
 """
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from datetime import date
 
 from aggregates.core.staleness import batches, days_before, events_on, stale_days
@@ -29,12 +30,27 @@ def page_views(scope: Scope, before: Collection[date]) -> str:
     )
 
 
+def _session_bounds(scope: Scope) -> str:
+    views, open_views = scope.rows(PAGE_VIEWS), scope.stored(PAGE_VIEWS, only_open=True)
+    return step("session_bounds", page_views=views, open_views=open_views)
+
+
+def _goal_hits(scope: Scope, bounds: str) -> str:
+    events = scope.rows(EVENTS, using=["session_id_key visitor_key site_key time goals"])
+    return step("goal_hits", session_bounds=bounds, events=events)
+
+
+def stored_goal_hits(scope: Scope) -> str:
+    """The requests with which the sessions of the scope's days reached goals, among others."""
+    # A session of the next day may claim a request, and itself end a day later.
+    scope = replace(scope.over(shifted(scope.days, 0, 1, 2)), filters=())
+    return _goal_hits(scope, f"({_session_bounds(scope)})")
+
+
 def sessions(scope: Scope, before: Collection[date]) -> str:
     scope = scope.over({*scope.days, *before})
-    views, open_views = scope.rows(PAGE_VIEWS), scope.stored(PAGE_VIEWS, only_open=True)
-    bounds = scope.engine.view(step("session_bounds", page_views=views, open_views=open_views))
-    hits = scope.rows(EVENTS, using=["session_id_key visitor_key site_key time goals"])
-    return step("sessions", session_bounds=bounds, events=hits)
+    bounds = scope.engine.view(_session_bounds(scope))
+    return step("sessions", session_bounds=bounds, goal_hits=f"({_goal_hits(scope, bounds)})")
 
 
 def update(commit: Commit, engine: Engine) -> None:

@@ -14,10 +14,17 @@ class Dimension:
     column: Column
     sql: dict[str, str]
     """By the name of each table that has it."""
+    is_list: bool = False
+    """A row has any number of its values, and passes a filter if one of them does."""
 
     def named(self, name: str, description: str | None = None) -> "Dimension":
         column = Column(name, self.column.type, description or self.column.description)
         return replace(self, column=column)
+
+    @property
+    def of_day(self) -> str | None:
+        """Its SQL, if it follows from `day` alone."""
+        return self.sql.get("events") if self.column.type == "date" else None
 
 
 def everywhere(column: Column, sql: str) -> Dimension:
@@ -37,9 +44,11 @@ def _of_session(name: str, in_views: str) -> Dimension:
     return Dimension(SESSIONS[name], {"sessions": name, "page_views": in_views})
 
 
+_IN_CHINA = f"province IN ({', '.join(literal(division.name) for division in DIVISIONS)})"
+CHINESE_PROVINCE = f"if({_IN_CHINA}, province, NULL)"
 PERSONAL = ("ip", "visitor_id", "session_key")
 _STORED = """
-    day hour hour_start host path page_id page_group entry_page exit_page
+    day hour hour_start host path page_id page_group entry_page exit_page first_page last_page
     referrer_host referrer_name search_term site_search browser browser_version os device
     country province city status method referrer resource page site asn network network_type
 """
@@ -80,13 +89,16 @@ _ALL = [
     *(_of_session(name, f"session_{name}") for name in ("channel", *UTM_TAGS)),
     Dimension(
         Column("referrer_channel", "string", "The request's own channel, not its session's."),
-        {"events": "channel", "page_views": "channel"},
+        {"events": "channel", "page_views": "channel", "sessions": "channel"},
     ),
+    everywhere(
+        Column("china_province", "string", "`province` if it is one of China's, else NULL."),
+        CHINESE_PROVINCE,
+    ),
+    Dimension(Column("goal", "string", "A goal reached."), {"sessions": "goals"}, is_list=True),
 ]
 DIMENSIONS = {dimension.column.name: dimension for dimension in _ALL}
 
-_IN_CHINA = f"province IN ({', '.join(literal(division.name) for division in DIVISIONS)})"
-CHINESE_PROVINCE = f"if({_IN_CHINA}, province, NULL)"
 SEGMENT = (
     Column("dimension", "string", "One of province (China's), device, channel (the session's)."),
     Column("value", "string", "The province, device or channel. NULL for all the rest."),
@@ -95,7 +107,7 @@ SEGMENTS = {
     name: (everywhere(SEGMENT[0], literal(name)), replace(values, column=SEGMENT[1]))
     for name, values in {
         "all": everywhere(SEGMENT[1], "CAST(NULL AS string)"),
-        "province": everywhere(SEGMENT[1], CHINESE_PROVINCE),
+        "province": DIMENSIONS["china_province"],
         "device": DIMENSIONS["device"],
         "channel": DIMENSIONS["channel"],
     }.items()

@@ -22,6 +22,15 @@ class Filter(NamedTuple):
     """Any of them will do. None stands for unknown."""
 
     def sql(self, column: str) -> str:
+        if self.dimension.is_list:
+            test = f"size({column}) = 0" if None in self.values else "false"
+            test += f" OR size(filter({column}, each -> {self._any_of('each')})) > 0"
+        else:
+            test = self._any_of(column)
+        # Unknown is not mobile, so `device!=mobile` keeps it.
+        return f"NOT coalesce({test}, false)" if self.operator.startswith("!") else f"({test})"
+
+    def _any_of(self, column: str) -> str:
         tests = []
         for value in self.values:
             if value is None:
@@ -30,9 +39,7 @@ class Filter(NamedTuple):
                 tests.append(f"instr(lower({column}), lower({literal(value)})) > 0")
             else:
                 tests.append(f"{column} {self.operator.lstrip('!')} {literal(value)}")
-        test = " OR ".join(tests) or "false"
-        # Unknown is not mobile, so `device!=mobile` keeps it.
-        return f"NOT coalesce({test}, false)" if self.operator.startswith("!") else f"({test})"
+        return " OR ".join(tests) or "false"
 
 
 def read_filters(where: Where, dimensions: Mapping[str, Dimension]) -> list[Filter]:

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from aggregates.model.steps import literal
 from aggregates.model.tables import PAGE_VIEWS, SESSIONS
 from etl.events import EVENTS
 from etl.tables import Column, Table, Type
@@ -13,6 +14,13 @@ class Measure(NamedTuple):
     sql: str
     is_count: bool
     """It is 0, and not NULL, where there is nothing to count."""
+    parts: tuple["Measure", ...] = ()
+    """What a ratio divides, and by what."""
+
+    @property
+    def adds_up(self) -> bool:
+        """Whether its figure for several rows is the sum of theirs."""
+        return self.column.type == "bigint" and "DISTINCT" not in self.sql
 
 
 def _counts(table: Table, **declared: tuple[str, str]) -> list[Measure]:
@@ -21,6 +29,11 @@ def _counts(table: Table, **declared: tuple[str, str]) -> list[Measure]:
 
 def _others(table: Table, type: Type, **declared: tuple[str, str]) -> list[Measure]:
     return [Measure(Column(n, type, d), table, sql, False) for n, (sql, d) in declared.items()]
+
+
+def _ratio(name: str, part: Measure, whole: Measure) -> Measure:
+    column = Column(name, "double", f"`{part.column.name}` / `{whole.column.name}`.")
+    return Measure(column, part.table, f"{part.sql} / nullif({whole.sql}, 0)", False, (part, whole))
 
 
 def _percentile(share: float) -> str:
@@ -42,8 +55,6 @@ _ALL = [
     ),
     *_others(PAGE_VIEWS, "bigint", total_time_s=(
         "sum(seconds_to_next)", "Seconds from those views to the next. NULL if there are none.")),
-    *_others(PAGE_VIEWS, "double", time_on_page_s=(
-        "sum(seconds_to_next) / count(seconds_to_next)", "`total_time_s` / `timed_views`.")),
     *_counts(
         SESSIONS,
         sessions=("count(*)", "Sessions that started."),
@@ -52,14 +63,6 @@ _ALL = [
                      "Of those sessions, the ones that reached a goal."),
         session_views=("sum(views)", "Page views in those sessions."),
         duration_s=("sum(duration_s)", "Their total seconds from first to last page view."),
-    ),
-    *_others(
-        SESSIONS, "double",
-        bounce_rate=("count_if(views = 1) / nullif(count(*), 0)", "`bounces` / `sessions`."),
-        conversion_rate=("count_if(size(goals) > 0) / nullif(count(*), 0)",
-                         "`conversions` / `sessions`."),
-        depth=("sum(views) / count(*)", "`session_views` / `sessions`."),
-        avg_duration_s=("sum(duration_s) / count(*)", "`duration_s` / `sessions`."),
     ),
     *_counts(
         EVENTS,
@@ -80,5 +83,31 @@ _ALL = [
 # fmt: on
 
 MEASURES = {measure.column.name: measure for measure in _ALL}
+MEASURES |= {
+    name: _ratio(name, MEASURES[part], MEASURES[whole])
+    for name, part, whole in [
+        ("time_on_page_s", "total_time_s", "timed_views"),
+        ("bounce_rate", "bounces", "sessions"),
+        ("conversion_rate", "conversions", "sessions"),
+        ("depth", "session_views", "sessions"),
+        ("avg_duration_s", "duration_s", "sessions"),
+    ]
+}
+NEW_VISITORS = Measure(
+    Column("new_visitors", "bigint", "Visitors whose first stored page view is in the period."),
+    PAGE_VIEWS,
+    "count(*)",
+    True,
+)
+"""It is counted on each visitor's first view, so it is not one that a `Query` can count."""
 TRAFFIC = ("pv", "uv", "ips")
 OUTCOMES = ("sessions", "bounces", "conversions")
+
+
+def for_goal(measure: Measure, goal: str) -> Measure:
+    """The same measure, but a session converts only by reaching this goal."""
+    if measure.parts:
+        return _ratio(measure.column.name, *(for_goal(part, goal) for part in measure.parts))
+    if measure is MEASURES["conversions"]:
+        return measure._replace(sql=f"count_if(array_contains(goals, {literal(goal)}))")
+    return measure

@@ -36,21 +36,28 @@ class Query:
         """Raises UsageError for an unknown name, or a measure that does not go with a dimension."""
         counted = list(dict.fromkeys(known(name, MEASURES, "measure") for name in measures))
         keys = [known(key, DIMENSIONS, "dimension") if isinstance(key, str) else key for key in by]
-        filters = read_filters(where, DIMENSIONS)
-        if not counted:
+        return cls(
+            counted, list(dict.fromkeys(keys)), read_filters(where, DIMENSIONS), only
+        ).checked()
+
+    def checked(self) -> "Query":
+        """Raises UsageError for a measure that does not go with a dimension."""
+        if not self.measures:
             raise UsageError("Name a measure to count, such as pv.")
-        for measure in counted:
+        if listed := [key.column.name for key in self.by if key.is_list]:
+            raise UsageError(f"A session can have several of {listed[0]}. Filter by it instead.")
+        for measure in self.measures:
             table = measure.table
             related = {table.name} if table is EVENTS else {PAGE_VIEWS.name, SESSIONS.name}
-            misfits = [key for key in keys if table.name not in key.sql]
-            misfits += [f.dimension for f in filters if not related & f.dimension.sql.keys()]
+            misfits = [key for key in self.by if table.name not in key.sql]
+            misfits += [f.dimension for f in self.filters if not related & f.dimension.sql.keys()]
             if misfits:
                 name, tables = misfits[0].column.name, " and ".join(misfits[0].sql)
                 raise UsageError(
                     f"{measure.column.name} does not go with {name}: it is counted on "
                     f"{table.name}, and {name} belongs to {tables}."
                 )
-        return cls(counted, list(dict.fromkeys(keys)), filters, only)
+        return self
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -92,7 +99,7 @@ class Query:
         cells = self._cells(
             {m: f"coalesce({s}, 0)" if m.is_count else s for m, s in picked.items()}
         )
-        grouping = _group_by(keys) if len(parts) > 1 else ""
+        grouping = group_by(keys) if len(parts) > 1 else ""
         return f"SELECT {', '.join(keys + cells)} FROM ({' UNION ALL '.join(parts)}){grouping}"
 
     def _part(self, scope: Scope, table: Table, due: Sequence[Measure]) -> str:
@@ -101,7 +108,7 @@ class Query:
         using = [self.only, *sums.values(), *(key.sql[table.name] for key in self.by)]
         return (
             f"SELECT {', '.join(keys + self._cells(sums))} FROM {scope.rows(table, using)} "
-            f"WHERE {self.only}{_group_by(keys)}"
+            f"WHERE {self.only}{group_by(keys)}"
         )
 
     def _cells(self, sql: dict[Measure, str]) -> list[str]:
@@ -109,5 +116,5 @@ class Query:
         return [f"CAST({sql.get(m, 'NULL')} AS {c.type}) AS {c.name}" for m, c in columns.items()]
 
 
-def _group_by(keys: Sequence[str]) -> str:
+def group_by(keys: Sequence[str]) -> str:
     return f" GROUP BY {', '.join(str(n + 1) for n in range(len(keys)))}" if keys else ""

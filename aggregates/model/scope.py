@@ -1,12 +1,12 @@
 """The rows that a query counts: those of some days that pass some filters."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from aggregates.model.filters import Filter
-from aggregates.model.steps import literal, step
+from aggregates.model.steps import is_on, literal, step
 from aggregates.model.tables import BOT_VISITORS, EVENT_COLUMNS, PAGE_VIEWS, SESSIONS
 from etl.engine.base import Engine
 from etl.errors import UsageError
@@ -43,6 +43,8 @@ class Scope:
     """Every row then passes for the first day's, so a report by day becomes a total."""
     visitor_hours: str | None = None
     scan_hint: str = ""
+    in_memory: Mapping[Table, str] = field(default_factory=dict)
+    """Daily tables that the engine has kept whole, by the names that it gave them."""
     _views: dict[object, str] = field(default_factory=dict)
 
     def over(self, days: Collection[date]) -> "Scope":
@@ -57,6 +59,8 @@ class Scope:
 
     def stored(self, table: Table, only_open: bool = False) -> str:
         """A view of the table's files for these days, with no filter."""
+        if table in self.in_memory and not only_open:
+            return self._view(f"SELECT * FROM {self.in_memory[table]} WHERE {is_on(self.days)}")
         partitions = map(str, self.days) if table.daily else [WHOLE]
         files = tuple(self.snapshot.data_files(table, partitions, only_open))
         if (table, files) not in self._views:
@@ -96,7 +100,12 @@ class Scope:
             f"events.`{name}`" for name in [*EVENTS.names, "row_id"] if name != "kind"
         )
         tables = {"events": self.stored(EVENTS), "bot_visitors": self.stored(BOT_VISITORS)}
-        return f"({step('judged_events', other_columns=others, **tables)})"
+        return self._view(step("judged_events", other_columns=others, **tables))
+
+    def _view(self, sql: str) -> str:
+        if sql not in self._views:
+            self._views[sql] = self.engine.view(sql)
+        return self._views[sql]
 
     def _unfilled(self, table: Table) -> set[str]:
         of_events = {EVENTS: EVENTS.names, PAGE_VIEWS: EVENT_COLUMNS}.get(table, [])

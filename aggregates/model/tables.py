@@ -54,7 +54,9 @@ SESSIONS = Table(
         Column("goals", "array<string>", "The goals reached, in order of name."),
         SESSION_KEY,
         *_of_entry("hour", "hour_start", "host", "browser", "os"),
-        *_of_entry("site", "asn", "network", "network_type"),
+        *_of_entry("site", "asn", "network", "network_type", "referrer_host"),
+        Column("first_page", "string", "The first page view's `page`."),
+        Column("last_page", "string", "The last page view's `page`."),
     ),
 )
 

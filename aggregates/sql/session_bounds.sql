@@ -29,6 +29,9 @@ SELECT /*+ SHUFFLE_HASH(last_view) */
     entry.asn,
     entry.network,
     entry.network_type,
+    entry.referrer_host,
+    entry.page AS first_page,
+    last_view.page AS last_page,
     coalesce(entry.session_id_key, entry.visitor_key) ^ coalesce(entry.site_key, 0L) AS owner_key,
     open_view.session_key IS NOT NULL AS is_open
 FROM (SELECT * FROM ${page_views} WHERE position = 1) AS entry
