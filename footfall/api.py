@@ -14,18 +14,18 @@ import polars as pl
 
 from aggregates.core.catalog import tables_with
 from aggregates.model.filters import Where
-from aggregates.model.query import Query
-from aggregates.model.scope import Scope
 from etl.engine.base import Engine
 from etl.engine.choice import choose_engine
 from etl.errors import UsageError
 from etl.settings import load_settings
 from etl.storage.warehouse import Warehouse
 from etl.tables import Table
-from etl.values import known, read_day
+from etl.values import known
 from footfall.catching_up import catch_up, is_outdated
-from footfall.coverage import countable_days
 from footfall.ordering import in_order
+from footfall.questions.question import Question, names
+from footfall.questions.reader import Reader
+from footfall.questions.selection import read_range
 from footfall.show import find_report, show
 from footfall.sql import sql
 
@@ -111,16 +111,17 @@ class Site:
         start: Day = None,
         end: Day = None,
         limit: int | None = None,
+        goal: str | None = None,
     ) -> pl.DataFrame:
         """Exact figures from day `start` to day `end`, in order of time, then largest first."""
-        asked = Query.of(_names(measures), _names(by or ()), where or ())
-        first, last = _range(start, end)
+        days = read_range(start, end)
         with self._opened() as (warehouse, engine):
+            asked = Question.of(
+                warehouse.manifest, names(measures), names(by or ()), where or (), days, goal
+            )
             catch_up(warehouse, engine())
-            days = countable_days(warehouse.manifest, first, last)
-            engine().expect(sum(warehouse.manifest.days[day].events for day in days))
-            rows = pl.concat(engine().fetch(asked.sql(Scope(engine(), warehouse, days))))
-        return pl.concat(_limited([in_order(rows, asked.measures[0].column.name)], limit))
+            rows = asked.answer(Reader(warehouse, engine()))
+        return pl.concat(_limited([in_order(rows, asked.measures[0])], limit))
 
     def report(
         self,
@@ -137,7 +138,7 @@ class Site:
     def report_batches(
         self, name: str, where: Where | None, start: Day, end: Day, total: bool, limit: int | None
     ) -> Iterator[pl.DataFrame]:
-        days = _range(start, end)
+        days = read_range(start, end)
         with self._opened() as (warehouse, engine):
             each = find_report(name, warehouse)
             yield from _limited(show(warehouse, engine, each, days, where or (), total), limit)
@@ -179,18 +180,6 @@ def _text(location: Location | None) -> str | None:
 
 def _path(location: Location | None) -> Path | None:
     return None if location is None else Path(location)
-
-
-def _names(names: Names) -> list[str]:
-    return [*filter(str.strip, names.split(","))] if isinstance(names, str) else list(names)
-
-
-def _range(start: Day, end: Day) -> tuple[date, date]:
-    first = date.min if start is None else read_day(start, "start")
-    last = date.max if end is None else read_day(end, "end")
-    if first > last:
-        raise UsageError(f"The first day, {first}, is after the last, {last}.")
-    return first, last
 
 
 def _limited(batches: Iterable[pl.DataFrame], limit: int | None) -> Iterator[pl.DataFrame]:

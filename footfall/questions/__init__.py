@@ -1,0 +1,1 @@
+"""Questions that are counted when they are asked: for the server, the digest and Python."""
