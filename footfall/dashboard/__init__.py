@@ -1,1 +1,1 @@
-"""The dashboard: one HTML file that holds its own data, charts and words."""
+"""The dashboard: one page, answered by the data inside it or by `footfall serve`."""

@@ -1,6 +1,6 @@
 """Makes log text fit to be mailed: no addresses, no visitor ids, and a bounded length."""
 
-import hashlib
+import hmac
 import ipaddress
 import re
 
@@ -9,8 +9,11 @@ ADDRESS = "[address]"
 
 # Each pattern below needs one of these, and most labels have none.
 _WORTH_A_LOOK = re.compile(r"[:%=]|[0-9][.-][0-9]")
-# A four-part version number goes too, since nothing tells it from an address.
-_IPV4 = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+){3,}")
+# Only the word before it tells a four-part version number from an address.
+_IPV4 = re.compile(
+    r"(?P<version>\bv|\b(?:versions?|releases?)[-/_= ])?(?<![0-9])[0-9]+(?:\.[0-9]+){3,}",
+    re.IGNORECASE,
+)
 _LIKE_IPV6 = re.compile(r"(?<![0-9a-f])[0-9a-f]*(?:(?::|%3a)[0-9a-f]*){2,}", re.IGNORECASE)
 # As in ec2-192-0-2-1.example.com. Without the domain after it, this would hide dates in paths.
 _IN_HOST_NAME = re.compile(
@@ -21,14 +24,24 @@ _NAMED_ID = re.compile(
 )
 
 
-def label(text: str) -> str:
+def label(text: str, secret: str | None = None) -> str:
+    """With a `secret`, a label that hides anything ends in a tag, so that it stays its own row.
+
+    The secret keeps anyone from trying every address until one gives that tag.
+    """
+    shown = text
     if _WORTH_A_LOOK.search(text):
-        text = _LIKE_IPV6.sub(_without_ipv6, _IPV4.sub(ADDRESS, text))
-        text = _NAMED_ID.sub(r"\1[id]", _IN_HOST_NAME.sub(ADDRESS, text))
-    if len(text) <= LONGEST:
-        return text
-    # Two texts that differ only near their ends must stay two rows.
-    return f"{text[:LONGEST]}… #{hashlib.sha256(text.encode()).hexdigest()[:6]}"
+        shown = _LIKE_IPV6.sub(_without_ipv6, _IPV4.sub(_without_ipv4, text))
+        shown = _NAMED_ID.sub(r"\1[id]", _IN_HOST_NAME.sub(ADDRESS, shown))
+    if len(shown) > LONGEST:
+        shown = f"{shown[:LONGEST]}…"
+    if shown == text or secret is None:
+        return shown
+    return f"{shown} #{hmac.digest(secret.encode(), text.encode(), 'sha256').hex()[:6]}"
+
+
+def _without_ipv4(found: re.Match[str]) -> str:
+    return found[0] if found["version"] else ADDRESS
 
 
 def _without_ipv6(found: re.Match[str]) -> str:

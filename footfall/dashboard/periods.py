@@ -13,7 +13,7 @@ SEGMENT = pl.concat_str("dimension", pl.col("value").fill_null(""), separator=":
 
 MEASURES = (
     *("pv", "uv", "ips", "new_visitors"),
-    *("sessions", "bounces", "conversions", "session_views", "duration_s"),
+    *("sessions", "bounces", "session_views", "duration_s"),
 )
 
 Periods = dict[str, dict[str, dict[str, list[Any]]]]

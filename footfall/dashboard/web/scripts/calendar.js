@@ -5,7 +5,11 @@ const PERIODS = ["day", "week", "month", "year"];
 
 const dateOf = (day) => new Date(day * DAY_MS);
 const isoOf = (day) => dateOf(day).toISOString().slice(0, 10);
-const dayOf = (iso) => (/^\d{4}-\d\d-\d\d$/.test(iso) ? Date.parse(iso) / DAY_MS : NaN);
+/** NaN for anything but a real date. */
+function dayOf(iso) {
+  const day = /^\d{4}-\d\d-\d\d$/.test(iso) ? Date.parse(iso) / DAY_MS : NaN;
+  return !Number.isNaN(day) && isoOf(day) === iso ? day : NaN;
+}
 
 /** Monday is 0. */
 const weekdayOf = (day) => (dateOf(day).getUTCDay() + 6) % 7;
@@ -15,6 +19,8 @@ const isWithin = (day, range) => range.from <= day && day <= range.to;
 const isSameRange = (a, b) => a.from === b.from && a.to === b.to;
 const overlap = (a, b) => ({ from: Math.max(a.from, b.from), to: Math.min(a.to, b.to) });
 const shifted = (range, days) => ({ from: range.from + days, to: range.to + days });
+
+const daysOf = (range) => Array.from({ length: lengthOf(range) }, (_, i) => range.from + i);
 
 /** The whole day, week, month or year that a day is in. */
 function periodAround(day, period) {

@@ -1,12 +1,36 @@
 // What the plotly charts share. plotly reads markup in labels, so they get numbers, dates and the
 // page's own words, and never any text from a log.
 
+/** What a card has room for on A4 or Letter paper, in CSS pixels. */
+const PRINTED_WIDTH = 640;
+
 const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
 /** plotly takes longer to start than all the rest, so the figures are painted first. */
-async function startPlotly() {
-  if (!window.Plotly) await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
-  if (!window.Plotly) document.body.append(el("script", {}, byId("plotly").textContent));
+async function loadPlotly() {
+  await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
+  if (byId("plotly")) return document.body.append(el("script", {}, byId("plotly").textContent));
+  await new Promise((load, fail) => {
+    const error = () => fail(new Unanswerable(t("noServer")));
+    document.body.append(el("script", { src: "plotly.js", load, error }));
+  });
+}
+
+let plotlyLoaded = null;
+
+async function startPlotly(signal) {
+  await (plotlyLoaded ??= loadPlotly().catch((error) => {
+    plotlyLoaded = null;
+    throw error;
+  }));
+  signal.throwIfAborted();
+}
+
+/** Shows a reason in place of a chart, or with none, the chart again. */
+function excuseChart(id, reason = null) {
+  byId(id).hidden = reason != null;
+  byId(`${id}-table`).hidden = reason != null;
+  fill(byId(`${id}-excuse`), reason);
 }
 
 function axis(options) {
@@ -23,6 +47,7 @@ const ticksAt = (tickvals, write) => ({
 
 function drawChart(element, traces, layout) {
   const font = { family: themed("--font"), size: 13, color: themed("--ink") };
+  element.style.setProperty("--print-zoom", Math.min(1, PRINTED_WIDTH / element.clientWidth));
   const shared = {
     width: element.clientWidth,
     height: element.clientHeight,

@@ -2,7 +2,8 @@
 
 const byId = (id) => document.getElementById(id);
 
-const present = (children) => children.flat().filter((child) => child != null && child !== false);
+const present = (children) =>
+  children.flat(Infinity).filter((child) => child != null && child !== false);
 
 /** `tag` may carry classes, as in "p.note". A function is a listener; null leaves an attribute out. */
 function el(tag, attributes = {}, ...children) {
@@ -22,6 +23,22 @@ function fill(element, ...children) {
   const focused = element.contains(document.activeElement) && document.activeElement.id;
   element.replaceChildren(...present(children));
   if (focused) byId(focused)?.focus({ preventScroll: true });
+}
+
+const button = (classes, attributes, ...children) =>
+  el(`button.${classes}`, { type: "button", ...attributes }, children);
+
+/** Fills a select with [value, text] options. An open one is left as it is. */
+function fillSelect(select, options, chosen) {
+  const signature = JSON.stringify(options);
+  if (select.dataset.options !== signature) {
+    select.dataset.options = signature;
+    fill(
+      select,
+      options.map(([value, text]) => el("option", { value }, text)),
+    );
+  }
+  select.value = chosen;
 }
 
 /** One button of a set, of which one is chosen. */

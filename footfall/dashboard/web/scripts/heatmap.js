@@ -2,31 +2,34 @@
 
 const A_MONDAY = dayOf("2024-01-01");
 
-/** 7 rows of 24 cells. `days` counts the times that the hour came round, for a fair average. */
-function weekGrid(range, segment) {
-  const grid = Array.from({ length: 7 }, (_, weekday) =>
-    Array.from({ length: 24 }, (_, hour) => ({
-      label: `${asDate(A_MONDAY + weekday, "weekday")} ${asHour(hour)}`,
-      pv: 0,
-      days: 0,
-    })),
+/** 7 rows of 24 cells. `days` counts the times that the logs cover the hour, for a fair average. */
+async function weekGrid(signal) {
+  const where = state.hours && offersDevices() ? [equals("device", state.hours)] : [];
+  const { rows } = await ask({ measures: ["pv"], by: ["day", "hour"], where }, signal);
+  const views = new Map(rows.map((row) => [row.day * 24 + row.hour, row.pv]));
+  const byWeekday = groupBy(loggedDays(chosenRange()), weekdayOf);
+  return Array.from({ length: 7 }, (_, number) =>
+    Array.from({ length: 24 }, (_, hour) => {
+      const covers = (day) => hoursOf(day)[0] <= hour && hour < hoursOf(day)[1];
+      const days = (byWeekday.get(number) ?? []).filter(covers);
+      const pv = sum(days.map((day) => views.get(day * 24 + hour)));
+      const weekday = asDate(A_MONDAY + number, "weekday");
+      return {
+        weekday,
+        hour,
+        label: `${weekday} ${asHour(hour)}`,
+        pv,
+        average_pv: ratio(pv, days.length),
+      };
+    }),
   );
-  for (const day of loggedDays(range)) {
-    for (const { hour, pv } of hourRows({ from: day, to: day }, segment)) {
-      const cell = grid[weekdayOf(day)][hour];
-      cell.pv += pv;
-      cell.days += 1;
-    }
-  }
-  return grid;
 }
 
-function renderHeatmap() {
-  const grid = weekGrid(state.range, state.heatmapSegment);
-  const averages = grid.map((cells) => cells.map(MEASURES.hourlyAverage.of));
+function plotHeatmap(grid) {
+  const averages = grid.map((cells) => cells.map((cell) => cell.average_pv));
+  const line = (measure, cell) => `${wordFor("measures", measure)}  ${written(measure, cell)}`;
   const describe = (cell) =>
-    `${cell.label}<br><b>${t("hourlyAverage")}  ${written("hourlyAverage", cell)}</b>` +
-    `<br>${t("pv")}  ${written("pv", cell)}`;
+    `${cell.label}<br><b>${line("average_pv", cell)}</b><br>${line("pv", cell)}`;
   const shades = Array.from({ length: SHADES + 1 }, (_, i) => [i / SHADES, themed(`--shade-${i}`)]);
   const cells = { type: "heatmap", showscale: false, xgap: 3, ygap: 3, zmin: 0 };
   const traces = [
@@ -57,23 +60,35 @@ function renderHeatmap() {
       autorange: "reversed",
     }),
   });
+}
 
+/** Under a filter on devices, the tabs could only contradict it. */
+const offersDevices = () =>
+  isFilled("device") && !state.filters.some((each) => each.dimension === "device");
+
+function renderHeatmapTabs() {
   const tab = (device) => {
-    const segment = device ? `device:${device}` : "all";
     const name = device ? valueName("device", device) : t("allDevices");
-    return choice(`heatmap-${device ?? "all"}`, name, segment === state.heatmapSegment, () => {
-      state.heatmapSegment = segment;
-      renderHeatmap();
-    });
+    return choice(`heatmap-${device ?? "all"}`, name, device === state.hours, () =>
+      change({ hours: device }),
+    );
   };
-  const devices = site.devices.filter((device) => site.periods[`device:${device}`]);
-  fill(byId("heatmap-devices"), devices.length > 0 && [null, ...devices].map(tab));
-  fill(byId("heatmap-note"), sentences(t("heatmapExplained"), obstacle(LISTS.devices)));
-  byId("heatmap-table").onclick = () =>
-    openTable({
-      title: t("rhythm"),
-      heading: wordFor("grains", "hour"),
-      columns: ["hourlyAverage", "pv"],
-      rows: grid.flat().filter((cell) => cell.days),
-    });
+  fill(byId("heatmap-devices"), offersDevices() && [null, ...site.devices].map(tab));
+}
+
+section("heatmap-area", {
+  choices: () => [state.hours, themed("--ink"), byId("heatmap-area").clientWidth],
+  async draw(signal) {
+    const [grid] = await Promise.all([weekGrid(signal), startPlotly(signal)]);
+    signal.throwIfAborted();
+    excuseChart("heatmap");
+    plotHeatmap(grid);
+  },
+  excuse: (reason) => excuseChart("heatmap", reason),
+});
+
+async function heatmapTable(signal) {
+  const rows = (await weekGrid(signal)).flat().filter((cell) => cell.average_pv != null);
+  const heading = wordFor("grains", "hour");
+  return { heading, keys: ["weekday", "hour"], columns: ["average_pv", "pv"], rows };
 }

@@ -1,43 +1,37 @@
-// Starts the page, and draws it again whenever a choice changes.
+// Starts the page.
 
-let latestRender = 0;
-
-async function render() {
-  const turn = ++latestRender;
-  document.body.setAttribute("aria-busy", true);
-  const earlier = comparison();
-  const needsEarlierHours = earlier?.isCovered && trendGrain().grain === "hour";
-  await Promise.all([loadDigests(state.range), needsEarlierHours && loadDigests(earlier.range)]);
-  if (turn !== latestRender) return;
-
-  byId("unready")?.remove();
-  renderControls();
-  renderHeadline();
-  Object.keys(PANELS).forEach(renderPanel);
-  renderLines();
-  await startPlotly();
-  if (turn !== latestRender) return;
-  renderCharts();
-  document.body.setAttribute("aria-busy", false);
-}
-
-let chartWidth;
-
-function renderCharts() {
-  chartWidth = byId("trend").clientWidth;
-  renderTrend();
-  renderHeatmap();
-}
+// A server that follows its logs also says who is on the site now.
+section("live", {
+  screen: null,
+  choices: () => site.isFollowing && Math.floor(Date.now() / 60_000),
+  async draw(signal) {
+    if (!site.isFollowing) return;
+    const { uv } = await askJourney("now", { span: null }, signal);
+    fill(byId("live"), t(uv === 1 ? "oneVisitorNow" : "visitorsNow", { count: asCount(uv) }));
+  },
+  excuse: () => fill(byId("live")),
+});
 
 speak(browserLanguage());
 applyTheme();
 readAddress();
 connectControls();
-window.onhashchange = () => {
+connectFilters();
+connectDialog();
+connectFunnel();
+connectPaths();
+window.onpopstate = () => {
+  typedEdge = null;
   readAddress();
   render();
 };
-await render();
+source.watch(renderAgain);
+if (site.isFollowing) setInterval(() => render({ isQuiet: true }), 60_000);
+
+// The charts are drawn to fit, so a new width draws them again.
+let pageWidth = document.body.clientWidth;
 new ResizeObserver(() => {
-  if (chartWidth && byId("trend").clientWidth !== chartWidth) renderCharts();
-}).observe(byId("trend"));
+  if (document.body.clientWidth !== pageWidth) render({ isQuiet: true });
+  pageWidth = document.body.clientWidth;
+}).observe(document.body);
+await render();

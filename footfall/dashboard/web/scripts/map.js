@@ -2,26 +2,31 @@
 
 const SHADES = 5;
 
-function tileMap(table) {
-  const views = new Map(table.rows.filter((row) => row.value).map((row) => [row.value, row.pv]));
-  const most = Math.max(0, ...views.values());
+/** Where a name that is too long for a phone's tile may break. */
+const SYLLABLES =
+  /^(Heilong|Guang|Chong|Shang|Shan(?=dong)|Zhe|Xin|Liao|Qing|Ning|Jiang|Gui|Si|Shaan)/;
+
+function tileMap({ rows, columns: [measure] }) {
+  const counts = new Map(rows.map((row) => [row.china_province, row[measure]]));
+  const most = Math.max(0, ...site.divisions.map(({ name }) => counts.get(name) ?? 0));
+  // Under a filter on provinces the others have no figure, and a click moves the filter to them.
+  const isNarrowed = state.filters.some((filter) => filter.dimension === "province");
 
   function tile({ name, code }) {
-    const pv = views.get(name) ?? 0;
-    const segment = `province:${name}`;
+    const count = counts.get(name) ?? 0;
+    const picks = [equals("province", name)];
     const letters = code.slice(3);
-    const description = `${provinceName(name)} · ${t("pv")} ${asCount(pv)}`;
-    const text = [
-      el("span.long", {}, provinceName(name)),
-      el("span.short", {}, language === "zh" ? provinceName(name) : letters),
-    ];
-    return choice(`tile-${letters}`, text, state.segment === segment, () => toggleFilter(segment), {
+    const figure =
+      (count > 0 || !isNarrowed) && `${wordFor("measures", measure)} ${asCount(count)}`;
+    const description = joined(provinceName(name), figure);
+    const text = provinceName(name).replace(SYLLABLES, "$1\u00ad");
+    return choice(`tile-${letters}`, text, isChosen(picks), () => toggleFilters(picks), {
       style: `grid-area: ${letters}`,
       // By square root, or one large province would leave all the others pale.
-      "data-shade": pv ? Math.ceil(Math.sqrt(pv / most) * SHADES) : 0,
+      "data-shade": count ? Math.ceil(Math.sqrt(count / most) * SHADES) : 0,
       title: description,
       "aria-label": description,
-      disabled: pv || state.segment === segment ? null : "",
+      disabled: count || isNarrowed ? null : "",
     });
   }
 

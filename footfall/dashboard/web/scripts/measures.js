@@ -1,47 +1,37 @@
-// Every figure that the page shows: how it is worked out from a row, and how it is written.
+// How each figure is written. They have the names that the query model gives them.
 
-/** A count adds up, so a row that some day's top list left out has at least this many. */
-const counted = (name, format = asCount) => ({ of: (row) => row[name], format, isCount: true });
-const rate = (part, whole, format) => ({ of: (row) => ratio(row[part], row[whole]), format });
-const percentile = (name) => ({ of: (row) => row[name], format: asMillis });
+const counted = (format = asCount) => ({ format, isCount: true });
 
 const MEASURES = {
-  pv: counted("pv"),
-  uv: counted("uv"),
-  ips: counted("ips"),
-  newVisitors: counted("new_visitors"),
-  sessions: counted("sessions"),
-  bounceRate: { ...rate("bounces", "sessions", asPercent), lessIsBetter: true },
-  duration: rate("duration_s", "sessions", asDuration),
-  depth: rate("session_views", "sessions", asDecimal),
-  conversions: counted("conversions"),
-  conversionRate: rate("conversions", "sessions", asPercent),
-  entries: counted("entries"),
-  exits: counted("exits"),
-  timeOnPage: rate("total_time_s", "timed_views", asDuration),
-  requests: counted("requests"),
-  bytes: counted("bytes", asBytes),
-  p50: percentile("p50_ms"),
-  p95: percentile("p95_ms"),
-  p99: percentile("p99_ms"),
-  share: { of: (row) => row.share, format: asPercent },
-  hourlyAverage: rate("pv", "days", asDecimal),
+  pv: counted(),
+  uv: counted(),
+  ips: counted(),
+  new_visitors: counted(),
+  sessions: counted(),
+  bounce_rate: { format: asPercent, better: "less" },
+  avg_duration_s: { format: asDuration },
+  depth: { format: asDecimal },
+  conversions: counted(),
+  conversion_rate: { format: asPercent },
+  entries: counted(),
+  exits: counted(),
+  time_on_page_s: { format: asDuration },
+  timed_views: counted(),
+  requests: { ...counted(), better: "neither" },
+  visitors: { ...counted(), better: "neither" },
+  downloads: counted(),
+  bytes: { ...counted(asBytes), better: "neither" },
+  p50_ms: { format: asMillis, better: "less" },
+  p95_ms: { format: asMillis, better: "less" },
+  p99_ms: { format: asMillis, better: "less" },
+  share: { format: asPercent },
+  average_pv: { format: asDecimal },
 };
 
-const isSumOfDays = (measure, isExact) => UNIQUES.includes(measure) && !isExact;
+const isOfAGoal = (measure) => measure.startsWith("conversion");
 
-function measureName(measure, isExact) {
-  return isSumOfDays(measure, isExact) ? t("summed", { name: t(measure) }) : t(measure);
-}
-
+/** A row that some day's top list left out has at least this many. */
 function written(measure, row) {
-  const { of, format, isCount } = MEASURES[measure];
-  const isFloor = row.isPartial && isCount && of(row) != null;
-  return (isFloor ? "≥ " : "") + format(of(row));
+  const { format, isCount } = MEASURES[measure];
+  return (row.slack && isCount && row[measure] != null ? "≥ " : "") + format(row[measure]);
 }
-
-/** The fields of a row that add up across the rows of a list. */
-const ADDITIVE = [
-  ...["pv", "sessions", "bounces", "conversions", "duration_s", "entries", "exits"],
-  ...["timed_views", "total_time_s", "requests", "bytes", "share"],
-];

@@ -1,36 +1,43 @@
-// Date ranges: the presets, the period before a range, and the intervals it can be drawn in.
+// Date ranges: the presets, the ranges beside one, and the intervals it can be drawn in.
 // Presets count back from the last logged day, not from today, so an old log has them too.
 
-const COVERED = { from: site.span.first, to: site.span.last };
+const covered = () => ({ from: site.span.first, to: site.span.last });
 
-const lastDays = (count) => ({ from: COVERED.to - count + 1, to: COVERED.to });
-const latest = (period) => ({ from: periodAround(COVERED.to, period).from, to: COVERED.to });
+const lastDays = (count) => () => ({ from: site.span.last - count + 1, to: site.span.last });
+const latest = (period) => () =>
+  overlap(periodAround(site.span.last, period), { from: -Infinity, to: site.span.last });
 
 const PRESETS = {
   day: lastDays(1),
+  // The last day that has ended. A nightly run's log ends with it, and a live one a day later.
+  yesterday: () => shifted(PRESETS.day(), hoursOf(site.span.last)[1] < 24 ? -1 : 0),
   days7: lastDays(7),
   days14: lastDays(14),
   days30: lastDays(30),
   days90: lastDays(90),
   week: latest("week"),
   month: latest("month"),
-  monthBefore: periodAround(latest("month").from - 1, "month"),
+  monthBefore: () => periodAround(PRESETS.month().from - 1, "month"),
   year: latest("year"),
-  all: COVERED,
+  all: covered,
 };
+
+/** The hours of a logged day that the logs cover in full: the first, and the one after the last. */
+const hoursOf = (day) => site.partialDays[day] ?? [0, 24];
 
 /** The longest of the usual ranges that has a whole period before it to compare with. */
 function openingPreset() {
-  const available = COVERED.to - site.span.resumed + 1;
+  const available = site.span.last - site.span.resumed + 1;
   const comparable = ["days30", "days14", "days7"].find(
-    (name) => lengthOf(PRESETS[name]) * 2 <= available,
+    (name) => lengthOf(PRESETS[name]()) * 2 <= available,
   );
-  return comparable ?? (site.span.resumed === COVERED.from ? "all" : "days14");
+  return comparable ?? (site.span.resumed === site.span.first ? "all" : "days14");
 }
 
-/** The calendar period that a range is, or is so far. Null for any other range. */
+/** The calendar period that a range is, or is so far. "Last 30 days" is never a month. */
 function periodOf(range, preset) {
   if (PERIODS.includes(preset)) return preset;
+  if (preset?.startsWith("days")) return null;
   return PERIODS.find((period) => isSameRange(periodAround(range.from, period), range)) ?? null;
 }
 
@@ -41,11 +48,11 @@ function step(range, period, direction) {
   return periodAround(direction < 0 ? whole.from - 1 : whole.to + 1, period);
 }
 
-/** What to compare with. A month so far is compared with the same days of the month before. */
-function rangeBefore(range, period) {
-  const before = step(range, period, -1);
-  if (!period || range.to === periodAround(range.from, period).to) return before;
-  return overlap(before, { from: before.from, to: before.from + lengthOf(range) - 1 });
+/** A range without the days before and after the log, which are unknown rather than quiet. */
+function knownPart(range) {
+  const days = loggedDays(range);
+  const from = Math.min(site.span.first, ...days.slice(0, 1));
+  return overlap(range, { from, to: Math.max(site.span.last, ...days.slice(-1)) });
 }
 
 /** For each interval of the trend, the fewest and the most days that it suits. */

@@ -1,49 +1,84 @@
-// What the viewer has chosen. The range and filter live in the address, so a view can be bookmarked;
-// language and theme live in the browser.
+// What the viewer has chosen. All of it lives in the address, so that Back and bookmarks work.
+// Only language and theme live in the browser.
 
-const state = {
-  preset: null,
-  range: null,
-  /** A segment such as "device:mobile", or "all". */
-  segment: "all",
-  compare: true,
-  metric: "pv",
-  grain: null,
-  heatmapSegment: "all",
-  tabs: {},
+const SCREENS = ["overview", "funnel", "paths", "retention", "visits"];
+const NO_TABLE = { table: null, search: null, sort: null };
+
+/** The choices that are one text each: their names in the address, and which texts will do. */
+const TEXT_CHOICES = {
+  screen: { usual: "overview", allows: (text) => SCREENS.includes(text) },
+  compare: { usual: "previous", allows: (text) => text === "off" || own(EARLIER, text) },
+  metric: { allows: (text) => own(MEASURES, text) },
+  interval: { allows: (text) => own(GRAINS, text) },
+  goal: { allows: (text) => site.goals.includes(text) },
+  hours: { allows: (text) => site.devices.includes(text) },
+  table: { allows: (text) => own(LISTS, text) || own(OTHER_TABLES, text) },
+  search: {},
+  sort: {},
+  page: {},
+  visit: {},
 };
 
-const presetState = (preset) => ({ preset, range: PRESETS[preset], grain: null });
-const rangeState = (range) => ({ preset: null, range, grain: null });
+/** Also `preset` or else `range`, and the lists `filters`, `tabs` and a funnel's `steps`. */
+const state = {};
+
+/** The parts of the address that meant nothing. */
+let ignored = [];
+
+const presetState = (preset) => ({ preset, range: null, interval: null });
+const rangeState = (range) => ({ preset: null, range, interval: null });
+const chosenRange = () => state.range ?? PRESETS[state.preset]();
+const chosenGoal = () => state.goal ?? site.goals[0];
 
 function readAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
+  const understood = new Set(["filter", "step", "tab"]);
   const range = { from: dayOf(given.get("from")), to: dayOf(given.get("to")) };
-  const preset = own(PRESETS, given.get("range")) ? given.get("range") : openingPreset();
-  const segment = own(site.periods, given.get("filter")) ? given.get("filter") : "all";
-  Object.assign(state, range.from <= range.to ? rangeState(range) : presetState(preset), {
-    segment,
-  });
+  if (range.from <= range.to) {
+    Object.assign(state, rangeState(range));
+    understood.add("from").add("to");
+  } else {
+    if (own(PRESETS, given.get("range"))) understood.add("range");
+    Object.assign(
+      state,
+      presetState(understood.has("range") ? given.get("range") : openingPreset()),
+    );
+  }
+  for (const [name, { usual = null, allows = () => true }] of Object.entries(TEXT_CHOICES)) {
+    if (given.has(name) && allows(given.get(name))) understood.add(name);
+    state[name] = understood.has(name) ? given.get(name) : usual;
+  }
+  state.filters = given.getAll("filter").map(readFilter);
+  state.steps = given.getAll("step").map(readFilter);
+  state.tabs = given.getAll("tab");
+  ignored = [...given].filter(([name]) => !understood.has(name)).map((pair) => pair.join("="));
 }
 
-function writeAddress() {
-  const { preset, range, segment } = state;
-  const parts = preset ? { range: preset } : { from: isoOf(range.from), to: isoOf(range.to) };
-  if (segment !== "all") parts.filter = segment;
-  // A sandboxed frame, as in a mail preview, may forbid this.
-  unlessForbidden(() => history.replaceState(null, "", `#${new URLSearchParams(parts)}`));
+function address() {
+  const { preset, range } = state;
+  const parts = [
+    ...Object.entries(
+      preset ? { range: preset } : { from: isoOf(range.from), to: isoOf(range.to) },
+    ),
+    ...state.filters.map((filter) => ["filter", spell(filter)]),
+    ...Object.entries(TEXT_CHOICES)
+      .filter(([name, { usual }]) => state[name] && state[name] !== usual)
+      .map(([name]) => [name, state[name]]),
+    ...state.tabs.map((tab) => ["tab", tab]),
+    ...state.steps.map((step) => ["step", spell(step)]),
+  ];
+  const readable = (text) => encodeURIComponent(text).replace(/%2F|%3D/g, decodeURIComponent);
+  return `#${parts.map(([name, text]) => `${name}=${readable(text)}`).join("&")}`;
 }
 
-function change(choices) {
+/** `isAmendment` is for typing, where each key must not become a step for Back. */
+function change(choices, isAmendment = false) {
   Object.assign(state, choices);
-  writeAddress();
+  ignored = [];
+  const write = isAmendment || address() === location.hash ? "replaceState" : "pushState";
+  // A sandboxed frame, as in a mail preview, may forbid this.
+  unlessForbidden(() => history[write](null, "", address()));
   render();
-}
-
-/** Filters by a segment, or stops doing so, and brings the result into view. */
-function toggleFilter(segment) {
-  change({ segment: state.segment === segment ? "all" : segment });
-  if (state.segment !== "all") window.scrollTo({ top: 0 });
 }
 
 function unlessForbidden(action) {

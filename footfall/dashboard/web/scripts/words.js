@@ -3,6 +3,8 @@
 const LOCALES = { en: "en-GB", zh: "zh-CN" };
 const NONE = "–";
 
+const WORDS = JSON.parse(byId("words").textContent);
+
 let language;
 let formats;
 
@@ -24,15 +26,13 @@ function speak(chosen) {
   document.documentElement.lang = language === "zh" ? "zh-CN" : "en";
 }
 
-const own = (object, key) => (Object.hasOwn(object, key) ? object[key] : undefined);
-
 /** A phrase, with its {blanks} filled in. */
 function t(key, blanks = {}) {
-  return site.words[language][key].replace(/\{(\w+)\}/g, (_, name) => blanks[name]);
+  return WORDS[language][key].replace(/\{(\w+)\}/g, (_, name) => blanks[name]);
 }
 
 /** The word for a stored value, such as a channel; the value itself if there is none. */
-const wordFor = (group, value) => own(site.words[language][group], value) ?? value;
+const wordFor = (group, value) => own(WORDS[language][group], value) ?? value;
 
 const sentences = (...parts) =>
   parts
@@ -40,8 +40,11 @@ const sentences = (...parts) =>
     .filter(Boolean)
     .join(language === "zh" ? "" : " ");
 
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
+
 const orNone = (format) => (value) => (value == null ? NONE : format(value));
 const asCount = orNone((count) => formats.count.format(count));
+const asSigned = (count) => `${count < 0 ? "−" : "+"}${asCount(Math.abs(count))}`;
 const asDecimal = orNone((number) => number.toFixed(2));
 const asMillis = orNone((ms) => `${ms < 10 ? ms.toFixed(1) : asCount(ms)} ms`);
 const asPercent = orNone((share) =>
@@ -87,6 +90,44 @@ function countryName(code) {
   return /^[A-Z]{2}$/.test(code) ? formats.region.of(code) : code;
 }
 
-/** The name of a province, device or channel. */
-const valueName = (dimension, value) =>
-  dimension === "province" ? provinceName(value) : wordFor(`${dimension}Names`, value);
+/** The dimensions whose values have words of their own, and where those are. */
+const VOCABULARIES = {
+  channel: "channelNames",
+  device: "deviceNames",
+  kind: "kindNames",
+  client: "clientNames",
+  resource: "resourceNames",
+  reason: "reasonNames",
+  category: "botNames",
+  bot_category: "botNames",
+  bot: "botAliases",
+  engine: "engineNames",
+  source: "engineNames",
+  network: "networkNames",
+  network_type: "networkTypeNames",
+};
+
+/** What a dimension's value is called. A city's name needs the row, for its province. */
+function valueName(dimension, value, row = {}) {
+  if (value == null) return null;
+  if (dimension === "country") return countryName(value);
+  if (dimension === "city") return cityName(value, row.province ?? provinceOfCity(value));
+  if (["province", "china_province"].includes(dimension)) return provinceName(value);
+  return own(VOCABULARIES, dimension) ? wordFor(VOCABULARIES[dimension], value) : String(value);
+}
+
+const chineseCities = () => Object.keys(site.chineseCities).map((key) => key.split("/"));
+
+function provinceOfCity(name) {
+  return chineseCities().find(([, city]) => city === name)?.[0] ?? name;
+}
+
+/** The stored values of a dimension that may be shown under another name. */
+function namedValues(dimension) {
+  const letters = [..."ABCDEFGHIJKLMNOPQRSTUVWXYZ"];
+  const provinces = site.divisions.map((division) => division.name);
+  if (dimension === "country") return letters.flatMap((a) => letters.map((b) => a + b));
+  if (dimension === "city") return [...provinces, ...chineseCities().map(([, city]) => city)];
+  if (["province", "china_province"].includes(dimension)) return provinces;
+  return Object.keys(WORDS[language][own(VOCABULARIES, dimension)] ?? {});
+}

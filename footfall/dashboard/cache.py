@@ -1,4 +1,4 @@
-"""Each day's packed digest, from a cache that spares reading the days that have not changed."""
+"""Each day's packed figures, from a cache that spares reading the days that have not changed."""
 
 import hashlib
 import json
@@ -6,10 +6,9 @@ from collections.abc import Collection
 from importlib.resources import files
 from typing import TypedDict
 
-from aggregates.core.catalog import REPORTS
 from etl.storage.locations import replace_file
 from etl.storage.warehouse import Warehouse
-from footfall.dashboard.digest import SOURCES, Digest
+from footfall.dashboard.day import TABLES, Day
 
 CACHE = "dashboard-days.cache"
 
@@ -27,8 +26,8 @@ class Cached(TypedDict):
 
 
 def day_tokens(warehouse: Warehouse) -> dict[str, str]:
-    """For each day that has rows, in order, a token that changes when its digest may have."""
-    versions = [warehouse.versions(REPORTS[report].table) for report in SOURCES]
+    """For each day that has rows, in order, a token that changes when its figures may have."""
+    versions = [warehouse.versions(table) for table in TABLES]
     return {
         day: _checksum(repr([each.get(day) for each in versions]).encode()).decode()
         for day in sorted(set().union(*versions))
@@ -38,16 +37,16 @@ def day_tokens(warehouse: Warehouse) -> dict[str, str]:
 def packed_days(
     warehouse: Warehouse, tokens: dict[str, str], recent: Collection[str]
 ) -> dict[str, str]:
-    """The digests of the days in `tokens`. Those in `recent` may keep more rows."""
+    """The packed days in `tokens`. Those in `recent` may keep more rows."""
     code = _code()
     before = _load(warehouse, code)
     after: dict[str, Cached] = {}
     for day, token in tokens.items():
         entry = before.get(day)
         if not entry or entry["token"] != token or (day in recent and entry["detailed"] is None):
-            digest = Digest(warehouse, day)
-            brief = digest.within(BRIEF_BYTES)
-            detailed = digest.within(DETAILED_BYTES) if day in recent else brief
+            packer = Day(warehouse, day)
+            brief = packer.within(BRIEF_BYTES)
+            detailed = packer.within(DETAILED_BYTES, is_recent=True) if day in recent else brief
             entry = Cached(token=token, brief=brief, detailed="" if detailed == brief else detailed)
         after[day] = entry if day in recent else {**entry, "detailed": None}
     if after != before:
@@ -67,8 +66,8 @@ def _load(warehouse: Warehouse, code: bytes) -> dict[str, Cached]:
 
 
 def _code() -> bytes:
-    """The modules that shape a digest, so that an upgrade never shows one of the old shape."""
-    modules = ("breakdowns", "days", "digest", "labels", "packing", "periods")
+    """The modules that shape a day, so that an upgrade never shows one of the old shape."""
+    modules = ("breakdowns", "cache", "day", "labels", "packing", "periods", "top_rows")
     return b"".join((files(__package__) / f"{name}.py").read_bytes() for name in modules)
 
 
