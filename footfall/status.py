@@ -2,7 +2,7 @@
 
 import json
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from aggregates.core.catalog import reports_with
 from etl.errors import Failure
@@ -18,7 +18,37 @@ RECENT_DAYS = 60
 """Days with no log are listed this far back from the latest one."""
 
 
+PROBLEMS = {
+    "killed": "The run that began at {started} was killed, or could not write its record.",
+    "killedEarly": "The run that began was killed, or could not write its record.",
+    "noRun": "No run has finished.",
+    "failed": "The last run failed: {problem}",
+    "stale": "The latest line is {hours:,.0f} hours old. Are logs still arriving?",
+    "empty": "No line has been loaded.",
+    "damaged": "{fault} `footfall rebuild` sees to it.",
+    "lost": "Events of {day} are lost. Put their logs back, or run {command}.",
+    "behind": "Some reports are behind the events. `footfall run` brings them up to date.",
+    "other": "{problem}",
+}
+
+
+class Problem(NamedTuple):
+    """Kept in parts, so that a digest can say it in another language."""
+
+    kind: str
+    blanks: dict[str, object]
+
+    @property
+    def text(self) -> str:
+        return PROBLEMS[self.kind].format(**self.blanks)
+
+
 def status(warehouse: Warehouse, oldest_hours: float) -> dict[str, Any]:
+    state, problems = look_over(warehouse, oldest_hours)
+    return {"healthy": not problems, "problems": [each.text for each in problems], **state}
+
+
+def look_over(warehouse: Warehouse, oldest_hours: float) -> tuple[dict[str, Any], list[Problem]]:
     manifest, now = warehouse.manifest, datetime.now(UTC)
     logged = sorted(
         when for when, day in manifest.days.items() if day.events or day.lost or day.is_expired
@@ -34,21 +64,20 @@ def status(warehouse: Warehouse, oldest_hours: float) -> dict[str, Any]:
 
     problems = []
     if not is_running and (started := warehouse.read_state(RUNNING)) is not None:
-        when = f" at {started.decode()}" if started else ""
-        problems.append(f"The run that began{when} was killed, or could not write its record.")
+        problems.append(
+            Problem("killed" if started else "killedEarly", {"started": started.decode()})
+        )
     elif last_run is None and not is_running:
-        problems.append("No run has finished.")
+        problems.append(Problem("noRun", {}))
     elif last_run and last_run["exit_status"]:
-        problems += [f"The last run failed: {problem}" for problem in last_run["problems"]]
+        problems += [Problem("failed", {"problem": each}) for each in last_run["problems"]]
     if age is not None and age > oldest_hours:
-        problems.append(f"The latest line is {age:,.0f} hours old. Are logs still arriving?")
+        problems.append(Problem("stale", {"hours": age}))
     elif latest is None and warehouse.format_version > 1:
-        problems.append("No line has been loaded.")
+        problems.append(Problem("empty", {}))
     if not is_running:
         problems += _faults(warehouse, thorough=False)[0]
-    return {
-        "healthy": not problems,
-        "problems": problems,
+    state = {
         "running": is_running,
         "last_run": last_run
         and {key: last_run[key] for key in ("command", "started", "exit_status")},
@@ -61,6 +90,7 @@ def status(warehouse: Warehouse, oldest_hours: float) -> dict[str, Any]:
         "events": manifest.events,
         "rejects": manifest.rejects,
     }
+    return state, problems
 
 
 def _last_run(warehouse: Warehouse) -> dict[str, Any] | None:
@@ -70,12 +100,12 @@ def _last_run(warehouse: Warehouse) -> dict[str, Any] | None:
         return None
 
 
-def _faults(warehouse: Warehouse, thorough: bool) -> tuple[list[str], int]:
+def _faults(warehouse: Warehouse, thorough: bool) -> tuple[list[Problem], int]:
     """What is wrong, and how many files were looked at."""
     manifest, findings = warehouse.manifest, inspect(warehouse, thorough)
-    faults = [f"{fault} `footfall rebuild` sees to it." for fault in findings]
+    faults = [Problem("damaged", {"fault": fault}) for fault in findings]
     faults += [
-        f"Events of {when} are lost. Put their logs back, or run {ACCEPT_LOSS}."
+        Problem("lost", {"day": when, "command": ACCEPT_LOSS})
         for when, day in sorted(manifest.days.items())
         if day.needs_a_person
     ]
@@ -83,11 +113,11 @@ def _faults(warehouse: Warehouse, thorough: bool) -> tuple[list[str], int]:
         read_ledger(warehouse)
         read_secrets(warehouse)
     except Failure as error:
-        faults.append(str(error))
+        faults.append(Problem("other", {"problem": error}))
     newest = max((day.revision for day in manifest.days.values()), default=None)
     built = [manifest.tables.get(name) for name in reports_with(manifest.reports)]
     if newest is not None and any(each is None or each.revision < newest for each in built):
-        faults.append("Some reports are behind the events. `footfall run` brings them up to date.")
+        faults.append(Problem("behind", {}))
     return faults, findings.files
 
 
@@ -115,6 +145,12 @@ def verify(warehouse: Warehouse) -> None:
     if is_held(warehouse.root):
         raise Failure(f"A run is changing {warehouse.root}. Try again when it ends.")
     faults, files = _faults(warehouse, thorough=True)
-    print(harmless("\n".join(faults or [f"All {counted(files, 'file')} are whole."])))
+    print(
+        harmless(
+            "\n".join(
+                [each.text for each in faults] or [f"All {counted(files, 'file')} are whole."]
+            )
+        )
+    )
     if faults:
         raise Failure(f"The warehouse has {counted(len(faults), 'fault')}, named above.")
