@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from etl import turns
 from etl.command import describe
 from etl.engine.base import Engine
 from etl.engine.choice import choose_engine
@@ -69,7 +70,7 @@ class Run:
     def recorded(self, command: str) -> Iterator[None]:
         """Ends with a Failure if anything was left unloaded or unpublished."""
         started = datetime.now(UTC)
-        with self.warehouse.writing(), closing(self.engine):
+        with turns.after_follower(self.warehouse, self.warehouse.writing), closing(self.engine):
             try:
                 # If the disk is full, the empty file that this leaves still shows the attempt.
                 self.warehouse.files.write(

@@ -57,6 +57,7 @@ class Settings(Rules, ReadingOptions):
     )
     privacy: Privacy = Privacy()
     reports: dict[str, OwnReport] = {}
+    funnels: dict[str, Words] = {}
 
     _states_all_rules: bool = PrivateAttr(default=False)
     _options: dict[str, str] = PrivateAttr(default_factory=dict)

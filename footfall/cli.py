@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from etl import command
+from etl import command, turns
 from etl.command import (
     ConfigFile,
     EngineName,
@@ -16,6 +16,7 @@ from etl.command import (
     Timezone,
     WarehouseFolder,
 )
+from etl.errors import UsageError
 from etl.files import is_local
 from etl.settings import load_settings
 from etl.storage.locations import locate
@@ -32,6 +33,7 @@ app.add_typer(geo_app, name="geo")
 OutputOption = Annotated[
     Output, typer.Option("--output", case_sensitive=False, help="How to print rows.")
 ]
+MaxAge = Annotated[float, typer.Option(metavar="HOURS", help="How old the latest line may be.")]
 
 
 def _open(warehouse: str | None, config: Path | None) -> Warehouse:
@@ -161,7 +163,7 @@ def export(
     from footfall.export import database, spreadsheets
 
     source = _open(warehouse, config)
-    with source.reading():
+    with turns.after_follower(source, source.reading):
         if database.is_database_url(target):
             exported = database.export(source, target)
             print(f"Sent {exported.rows:,} rows to {exported.target}")
@@ -175,8 +177,64 @@ def dashboard(warehouse: WarehouseFolder = None, config: ConfigFile = None) -> N
     from footfall.dashboard import page
 
     source = _open(warehouse, config)
-    with source.writing():
+    with turns.after_follower(source, source.writing):
         print(page.write(source))
+
+
+@app.command()
+def serve(
+    inputs: Inputs = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 8742,
+    follow: Annotated[
+        bool, typer.Option("--follow", help="Load the inputs' new lines as they come.")
+    ] = False,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Where to listen. Beyond loopback needs a token.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Another Host name to answer to.")
+    ] = None,
+    token: Annotated[
+        str | None, typer.Option(envvar="FOOTFALL_TOKEN", help="The password for every request.")
+    ] = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.01, help="When to stop a query.")
+    ] = 30,
+    warehouse: WarehouseFolder = None,
+    config: ConfigFile = None,
+    format: FormatName = None,
+    log_format: LogFormat = None,
+    engine: EngineName = None,
+) -> None:
+    """Serve the dashboard with every filter, and its API."""
+    from footfall.serve import server
+    from footfall.serve.access import Access
+
+    if inputs and not follow:
+        raise UsageError("Logs are read only with --follow. --warehouse names what to serve.")
+    access = Access(host, allow_host or (), token)
+    reading = {"format": format, "log_format": log_format}
+    settings = load_settings(config, warehouse=warehouse, engine=engine, **reading)
+    server.serve(settings, access, port, time_limit, (inputs or []) if follow else None)
+
+
+@app.command()
+def digest(
+    day: Annotated[str | None, typer.Option(metavar="DATE", help="Default: yesterday.")] = None,
+    output: Annotated[
+        Literal["text", "markdown", "html"], typer.Option(case_sensitive=False)
+    ] = "text",
+    language: Annotated[Literal["en", "zh"], typer.Option(case_sensitive=False)] = "en",
+    max_age: MaxAge = 48,
+    warehouse: WarehouseFolder = None,
+    config: ConfigFile = None,
+    engine: EngineName = None,
+) -> None:
+    """Print yesterday against the same weekday before, what changed, and any trouble."""
+    from footfall.digest.command import digest
+
+    settings = load_settings(config, warehouse=warehouse, engine=engine)
+    print(digest(settings, read_day(day, "--day") if day else None, output, language, max_age))
 
 
 @app.command()
@@ -259,9 +317,7 @@ def forget(
 
 @app.command()
 def status(
-    max_age: Annotated[
-        float, typer.Option(metavar="HOURS", help="How old the latest line may be.")
-    ] = 48,
+    max_age: MaxAge = 48,
     output: Annotated[Literal["text", "json"], typer.Option(case_sensitive=False)] = "text",
     warehouse: WarehouseFolder = None,
     config: ConfigFile = None,

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from typing import ClassVar, TypeVar
 
@@ -92,6 +93,11 @@ class Engine(ABC):
     @abstractmethod
     def fetch_checked(self, sql: str, tables: Sequence[Table]) -> Iterator[pl.DataFrame]:
         """`fetch` for a user's query. Raises UsageError if it is wrong, or is not just a query."""
+
+    @contextmanager
+    def stoppable(self) -> Iterator[Callable[[], None]]:
+        """Yields a function with which another thread stops the statement that this one is in."""
+        yield lambda: None
 
     def close(self) -> None:
         self.release()

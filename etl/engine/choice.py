@@ -18,6 +18,7 @@ def choose_engine(
     warehouse: str,
     inputs: Sequence[str] = (),
     session: "SparkSession | None" = None,
+    asks_again: bool = False,
 ) -> Engine:
     """With no name: Spark under spark-submit, for Hadoop's URLs and for a caller's session."""
     url = next(filter(is_for_hadoop, (warehouse, *inputs)), None)
@@ -36,4 +37,4 @@ def choose_engine(
         return BucketEngine()
     from etl.engine.embedded import EmbeddedEngine
 
-    return EmbeddedEngine(f"{warehouse}/_state")
+    return EmbeddedEngine(f"{warehouse}/_state", asks_again)

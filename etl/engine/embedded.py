@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import shutil
+import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -38,12 +39,17 @@ class EmbeddedEngine(Engine):
     name = "embedded"
     statements_at_once = 1
 
-    def __init__(self, spill_in: str) -> None:
-        """What DuckDB spills holds addresses, so it goes into the warehouse."""
+    def __init__(self, spill_in: str, asks_again: bool = False) -> None:
+        """What DuckDB spills holds addresses, so it goes into the warehouse.
+
+        `asks_again` keeps the files' footers in memory, for many queries of the same ones.
+        """
         super().__init__()
-        self._spill_in = spill_in
+        self._spill_in, self._asks_again = spill_in, asks_again
         self._cores, self._memory = machine.embedded_capacity()
         self._kept: list[str] = []
+        self._running: dict[int, duckdb.DuckDBPyConnection] = {}
+        """Each thread's latest connection."""
 
     @cached_property
     def _database(self) -> duckdb.DuckDBPyConnection:
@@ -59,6 +65,7 @@ class EmbeddedEngine(Engine):
         }
         database = duckdb.connect(config={**SETTINGS, **sizes})  # type: ignore[dict-item]
         database.execute("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian'")
+        database.execute(f"SET GLOBAL parquet_metadata_cache = {self._asks_again}")
         return database
 
     @contextmanager
@@ -67,9 +74,20 @@ class EmbeddedEngine(Engine):
         try:
             with self._database.cursor() as cursor:
                 cursor.execute("SET enable_progress_bar = false")
+                self._running[threading.get_ident()] = cursor
                 yield cursor
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise Failure(f"{_first_line(error)}. Nothing stored was harmed.") from error
+
+    @contextmanager
+    def stoppable(self) -> Iterator[Callable[[], None]]:
+        thread = threading.get_ident()
+
+        def stop() -> None:
+            with suppress(KeyError, duckdb.ConnectionException):  # It is between two statements.
+                self._running[thread].interrupt()
+
+        yield stop
 
     def _execute(self, statement: str) -> int:
         with self._cursor() as cursor:

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, reduce
@@ -141,6 +142,15 @@ class SparkEngine(Engine):
     def release(self) -> None:
         while self._kept:
             self._kept.pop().unpersist()
+
+    @contextmanager
+    def stoppable(self) -> Iterator[Callable[[], None]]:
+        context, tag = self.session.sparkContext, uuid.uuid4().hex
+        context.addJobTag(tag)
+        try:
+            yield lambda: context.cancelJobsWithTag(tag)
+        finally:
+            context.removeJobTag(tag)
 
     def close(self) -> None:
         if spark_session.is_alive():

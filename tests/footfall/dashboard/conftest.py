@@ -29,8 +29,8 @@ def look_at(browser):
     """Opens a page. The test fails if the page logs anything or makes any request."""
     screens = []
 
-    def open_page(path, **options):
-        screens.append(Screen(browser, path, **options))
+    def open_page(path, view="", **options):
+        screens.append(Screen(browser, path, view, **options))
         return screens[-1]
 
     yield open_page

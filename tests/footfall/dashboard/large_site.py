@@ -12,8 +12,9 @@ import numpy as np
 import polars as pl
 
 from aggregates.core.catalog import REPORTS
+from aggregates.model.tables import REASONS
 from etl.derive.places import DIVISIONS
-from etl.events import CHANNELS, DEVICES, EVENTS, KINDS
+from etl.events import CHANNELS, DEVICES, EVENTS, KINDS, NETWORK_TYPES
 from footfall.dashboard.page import write
 from tests.stored import save, store
 
@@ -23,6 +24,7 @@ VALUES = {"province": [each.name for each in DIVISIONS], "device": DEVICES, "cha
 SEGMENTS = [("all", None), *((name, value) for name in VALUES for value in (None, *VALUES[name]))]
 LONG = ["pages", "latency", "referrers", "sources", "errors", "search_terms", "topics", "cities"]
 SHORT = {"campaigns": 200, "countries": 200, "bots": 200, "browsers": 100, "systems": 30}
+SHORT |= {"networks": 2000, "downloads": 200, "broken_links": 2000}
 SHORT |= {"provinces": 300, "hosts": 5, "page_groups": 20, "requests": 40}
 FEW_VALUES = {
     "host": ["www.example.com", "m.example.com"],
@@ -30,6 +32,8 @@ FEW_VALUES = {
     "kind": KINDS,
     "status": [400, 403, 404, 500, 502],
     "engine": ["Baidu", "Google", "on-site"],
+    "reason": REASONS,
+    "network_type": NETWORK_TYPES,
     "category": ["search", "ai", "seo"],
 }
 
@@ -55,7 +59,7 @@ def ranked(name, count):
         {
             column.name: random.choice(FEW_VALUES[column.name], count)
             if column.name in FEW_VALUES and (name, column.name) != ("hosts", "host")
-            else names(count, 32 if column.name == "path" else 12)
+            else names(count, 32 if column.name in ("path", "page", "referrer") else 12)
             for column in REPORTS[name].by
         }
     )
@@ -79,7 +83,17 @@ def daily_tables(days, rows):
     )
     by_segment = hours.join(segments()[1:], how="cross")
     goals = every_day.join(pl.DataFrame({"goal": GOALS}), how="cross").join(segments(), how="cross")
+    # Each day has people who last came on each of the 400 before it.
+    returns = every_day.join(segments(), how="cross").join(
+        pl.DataFrame({"ago": range(1, 401)}), how="cross"
+    )
+    counts = {
+        name: 20_000 * random.uniform(0.8, 1, returns.height) / returns["ago"].to_numpy()
+        for name in ("visitors", "addresses")
+    }
+    returns = returns.with_columns(previous_day=pl.col("day") - pl.duration(days="ago"), **counts)
     return tables | {
+        "returns": returns.drop("ago"),
         "hourly": with_measures(REPORTS["hourly"], hours, 150_000),
         "hourly_segments": with_measures(REPORTS["hourly_segments"], by_segment, 8000),
         "goals": with_measures(REPORTS["goals"], goals, 5000),
@@ -104,7 +118,7 @@ def days_up_to(last, count):
 
 
 def store_history(root, count):
-    """Reports of 2,500 rows stand in for longer ones, since a digest never keeps that many."""
+    """Reports of 2,500 rows stand in for longer ones, since the page never keeps that many."""
     days = days_up_to(LAST_DAY, count)
     warehouse = store(root, daily_tables(days, dict.fromkeys(LONG, 2500)) | headline_tables(days))
     warehouse.manifest.filled_columns = EVENTS.names

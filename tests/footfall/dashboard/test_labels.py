@@ -31,6 +31,8 @@ def test_addresses_and_ids_are_hidden(text, shown):
         "/jquery-3.7.1.min.js",
         "/2013/09/18/post-1-2-3-4.html",
         "/13-09-18-06/",
+        "/releases/1.2.3.4/",
+        "/app/v2.0.0.1/",
         "std::vector",
         "Face::add",
         "meeting at 12:30:45",
@@ -44,9 +46,14 @@ def test_other_text_is_unchanged(text):
 
 
 def test_long_texts_are_cut_but_stay_distinct():
-    first, second = label("/" + "a" * 8000 + "1"), label("/" + "a" * 8000 + "2")
+    first, second = (label("/" + "a" * 8000 + end, "secret") for end in "12")
     assert first != second
     assert len(first) < 320
+
+
+def test_texts_that_hide_different_addresses_stay_distinct():
+    assert label("/app/1.2.3.4/", "secret") != label("/app/2.0.0.1/", "secret")
+    assert label("/app/1.2.3.4/", "secret") != label("/app/1.2.3.4/", "another")
 
 
 def test_an_address_is_hidden_even_where_the_cut_would_split_it():

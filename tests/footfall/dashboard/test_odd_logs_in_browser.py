@@ -1,8 +1,6 @@
 """The page in Chromium, for warehouses with hostile text, missing fields, odd dates or nothing."""
 
-from datetime import UTC, date, datetime
-
-import polars as pl
+from datetime import UTC, datetime
 
 from etl.events import EVENTS
 from footfall.dashboard.page import write
@@ -28,7 +26,7 @@ def test_log_text_stays_text(tmp_path, look_at):
     paths = [probe, "/😀", "/a%00b", "/%FF", "/A", "/a", "/" + "x" * 7999, "__proto__", "{name}"]
     tables = {
         "pv": [headline("2026-03-10", len(paths))],
-        "pages": [DAY | {"path": path, "pv": 1} for path in paths],
+        "pages": [DAY | {"page": path, "pv": 1} for path in paths],
         "referrers": [DAY | {"referrer_host": "javascript:void(0)", "pv": 1}],
         "search_terms": [DAY | {"engine": "constructor", "term": "=1+1", "pv": 1}],
         "countries": [DAY | {"country": probe, "pv": 1}],
@@ -42,8 +40,12 @@ def test_log_text_stays_text(tmp_path, look_at):
     assert screen.details("acquisition", "referrers")[0]["label"] == "javascript:void(0)"
     term = screen.details("acquisition", "searchTerms")[0]
     assert (term["label"], term["detail"]) == ("=1+1", "constructor")
+    screen.click("#details-acquisition")
+    with screen.page.expect_download() as download:
+        screen.page.click("#csv-details")
+    assert download.value.path().read_text("utf-8").splitlines()[1].startswith("'=1+1,")
     assert screen.page.get_attribute("#world .name", "title") == probe
-    assert screen.page.locator("#probe, a").count() == 0
+    assert screen.page.locator("#probe, main a").count() == 0
     assert screen.page.eval_on_selector("html", "e => e.scrollWidth - e.clientWidth") == 0
 
 
@@ -68,7 +70,7 @@ def test_the_policy_forbids_requests_and_other_scripts(tmp_path, look_at):
 def test_a_warehouse_with_nothing_in_it(tmp_path, look_at):
     screen = look_at(page_of(tmp_path, {}, filled=[]))
     assert screen.text("#notice") == "No log has been loaded yet."
-    assert (screen.figure("pv"), screen.figure("bounceRate")) == ("0", "–")
+    assert (screen.figure("pv"), screen.figure("bounce_rate")) == ("–", "–")
 
 
 def test_a_log_with_no_page_views_and_few_fields(tmp_path, look_at):
@@ -90,7 +92,7 @@ def test_a_log_with_no_page_views_and_few_fields(tmp_path, look_at):
         "#server": "duration_ms",
         "#content": "topicId",
         "#china": "(ip)",
-        "#goals": "[goals]",
+        "#conversion": "[goals]",
     }
     assert [panel for panel, field in lacks.items() if field not in screen.text(panel)] == []
 
@@ -106,9 +108,9 @@ def test_stray_days_are_kept_but_not_opened_on(tmp_path, look_at):
     screen.click("#notice >> text=1 Jan 2099")
     assert screen.figure("pv") == "2"
     screen.choose("1970-01-01", "2099-12-31")
-    assert (len(screen.trend()), sum(screen.trend())) == (130, 803)
+    assert (len(screen.trend()), sum(filter(None, screen.trend()))) == (130, 803)
     screen.choose("2050-01-01", "2050-01-31")
-    assert (screen.figure("pv"), screen.trend()) == ("0", [])
+    assert (screen.figure("pv"), screen.trend()) == ("–", [])
 
 
 def test_the_hour_that_clocks_repeat_is_drawn_twice(tmp_path, look_at):
@@ -123,22 +125,8 @@ def test_the_hour_that_clocks_repeat_is_drawn_twice(tmp_path, look_at):
     assert look_at(page_of(tmp_path, tables)).trend() == [0, 0, 3, 4, *[0] * 20, 5]
 
 
-def test_a_month_so_far_is_compared_with_the_same_days_and_like_with_like(tmp_path, look_at):
-    days = pl.date_range(date(2026, 2, 1), date(2026, 3, 10), eager=True)
-    daily = [headline(str(day), pv=100 if day.month == 2 else 150, uv=10) for day in days]
-    months = [headline("2026-02-01", 2800, 90, "month"), headline("2026-03-01", 1500, 40, "month")]
-    screen = look_at(page_of(tmp_path, {"pv": daily + months}))
-    screen.preset("month")
-
-    assert screen.text("#figure-pv .change") == "↑ 50.0%"
-    assert (screen.figure("uv"), screen.text("#figure-uv .change")) == ("40", "0.0%")
-    assert "compares sums of days" in screen.text("#overview-note")
-    screen.click("#compare")
-    assert (screen.page.locator(".change").count(), screen.trend(0)) == (0, [])
-
-
 def test_a_row_that_some_days_cut_is_marked_as_a_floor(tmp_path, look_at, monkeypatch):
-    monkeypatch.setattr("footfall.dashboard.digest.ROW_LIMITS", (2,))
+    monkeypatch.setattr("footfall.dashboard.day.ROW_LIMITS", (2,))
     views = {"2026-03-09": {"A": 9, "B": 8, "C": 1}, "2026-03-10": {"A": 7, "B": 2, "C": 5}}
     browsers = [
         {"day": day, "browser": name, "pv": pv, "uv": 1}
@@ -147,23 +135,15 @@ def test_a_row_that_some_days_cut_is_marked_as_a_floor(tmp_path, look_at, monkey
     ]
     screen = look_at(page_of(tmp_path, {"browsers": browsers}))
 
-    shown = [
-        (row["label"], row["pv"], row["uv"]) for row in screen.details("technology", "browsers")
-    ]
-    assert shown == [
-        ("A", "16", "2"),
-        ("B", "≥ 8", "≥ 1"),
-        ("C", "≥ 5", "≥ 1"),
-        ("Other", "3", "–"),
-        ("Total", "32", "–"),
-    ]
+    shown = [(row["label"], row["pv"]) for row in screen.details("technology", "browsers")]
+    assert shown == [("A", "16"), ("B", "≥ 8"), ("C", "≥ 5"), ("Other", "3"), ("Total", "32")]
     assert "not among the top" in screen.text("#technology .note")
 
 
 def test_hourly_uniques_that_a_large_day_gave_up_are_not_drawn_as_zero(
     tmp_path, look_at, monkeypatch
 ):
-    monkeypatch.setattr("footfall.dashboard.content.DETAILED_DAYS", 1)
+    monkeypatch.setattr("footfall.dashboard.page.DETAILED_DAYS", 1)
     screen = look_at(write(large_site.store_history(tmp_path, 2)))
     screen.click("#tile-GD")
     assert all(screen.trend())

@@ -23,7 +23,7 @@ CACHE = "_state/dashboard-days.cache"
 
 
 def pages(day, **views):
-    return [{"day": day, "path": f"/{name}", "pv": pv, "uv": 1} for name, pv in views.items()]
+    return [{"day": day, "page": f"/{name}", "pv": pv, "uv": 1} for name, pv in views.items()]
 
 
 def listed(warehouse, day):
@@ -85,7 +85,7 @@ def test_a_damaged_cache_heals(tmp_path, damage, days_read):
 def test_a_long_list_keeps_its_top_rows_and_its_total(tmp_path):
     count = 250_000  # Several batches, with the top rows spread over all of them.
     views = pl.int_range(1, count + 1, eager=True).shuffle(seed=1)
-    rows = pl.DataFrame({"day": "2026-03-10", "path": views.cast(pl.String), "pv": views})
+    rows = pl.DataFrame({"day": "2026-03-10", "page": views.cast(pl.String), "pv": views})
 
     kept = listed(store(tmp_path, {"pages": rows}), "2026-03-10")
 
@@ -97,7 +97,7 @@ def test_a_long_list_keeps_its_top_rows_and_its_total(tmp_path):
 
 def test_400_days_of_a_large_site_fit_in_15_mb(tmp_path, monkeypatch, days_read):
     """Days are packed one by one, so two of each kind tell the size of 400."""
-    monkeypatch.setattr("footfall.dashboard.content.DETAILED_DAYS", 2)
+    monkeypatch.setattr("footfall.dashboard.page.DETAILED_DAYS", 2)
     large_site.store_history(tmp_path, 4)
     headlines = large_site.headline_tables(large_site.days_up_to(large_site.LAST_DAY, 400))
     page = Path(write(store(tmp_path, headlines)))
@@ -121,7 +121,7 @@ def test_no_address_gets_into_the_page_by_way_of_log_text(tmp_path):
     warehouse = store(
         tmp_path,
         {
-            "pages": [day | {"host": "192.0.2.80", "path": "/ip/198.51.100.7", "pv": 1}],
+            "pages": [day | {"host": "192.0.2.80", "page": "/ip/198.51.100.7", "pv": 1}],
             "referrers": [day | {"referrer_host": "2001:db8::7", "pv": 1}],
             "sources": [day | {"source": "203.0.113.9", "sessions": 1, "pv": 1}],
             "search_terms": [day | {"engine": "on-site", "term": "where is 192.0.2.44", "pv": 1}],
@@ -142,12 +142,13 @@ def test_db_ip_is_credited_when_its_data_was_used(tmp_path, uses_dbip):
     warehouse.manifest.uses_dbip = uses_dbip
     page = Path(write(save(warehouse))).read_text("utf-8")
     assert ('<a href="https://db-ip.com"' in page) == uses_dbip
+    assert "routeviews.org" in page
 
 
 def test_both_languages_have_the_same_phrases_and_blanks():
     def shape(words):
         return {
-            key: shape(text) if isinstance(text, dict) else set(re.findall(r"\{\w+\}", text))
+            key: shape(text) if isinstance(text, dict) else set(re.findall(r"\{\w+", str(text)))
             for key, text in words.items()
         }
 
@@ -155,6 +156,8 @@ def test_both_languages_have_the_same_phrases_and_blanks():
         json.loads((SOURCE / f"dashboard/web/words/{name}.json").read_text("utf-8"))
         for name in ("en", "zh")
     )
+    # The English for these is in status.py.
+    del english["digest"]["problems"], chinese["digest"]["problems"]
     assert shape(english) == shape(chinese)
 
 

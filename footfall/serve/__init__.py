@@ -1,0 +1,1 @@
+"""`footfall serve`: the dashboard and its API, answered by the query model."""
