@@ -79,6 +79,8 @@ def _if_enough(rate: pl.Expr, base: str) -> pl.Expr:
 _VALUE, _CHINESE = pl.col("value"), [division.name for division in DIVISIONS]
 _ON_SITE = pl.col("engine").eq_missing("on-site")
 _PAGE = ("page", "host")
+# A day that an older release counted has only paths.
+_OR_PATH = {"page": pl.coalesce("page", "path")}
 
 # The page takes the first that has a question's keys and measure, so narrower ones come first.
 # China's provinces, devices and channels are not here: `segments` has them, with exact uniques.
@@ -89,11 +91,12 @@ BREAKDOWNS = {
         _PAGE,
         ("pv", "timed_views", "total_time_s"),
         ("uv",),
+        columns=_OR_PATH,
         also_by=_if_enough(pl.col("total_time_s") / pl.col("timed_views"), "timed_views"),
         share=3,
     ),
-    "entries": Breakdown(_table("pages"), _PAGE, ("entries",)),
-    "exits": Breakdown(_table("pages"), _PAGE, ("exits",)),
+    "entries": Breakdown(_table("pages"), _PAGE, ("entries",), columns=_OR_PATH),
+    "exits": Breakdown(_table("pages"), _PAGE, ("exits",), columns=_OR_PATH),
     "topics": _traffic("topics", "page_id"),
     "page_groups": _traffic("page_groups", "page_group"),
     "sources": _outcomes("sources", "source", "channel"),
