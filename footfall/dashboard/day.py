@@ -23,7 +23,7 @@ ROW_LIMITS = (1000, 600, 400, 250, 180, 130, 100, 75, 60, 50, 40, 30, 25, 20, 15
 FEW_ROWS = 50
 """From here down, segments' hourly uniques and returns make way: they are half of a large day."""
 RECENT_REACH = 31
-"""A recent day always keeps each segment's returns from this many days back."""
+"""A recent day always keeps each segment's returns from this many days back, and its hours."""
 
 
 class Day:
@@ -56,7 +56,7 @@ class Day:
 
     def _pack(self, limit: int, reach: int) -> str:
         traffic = {
-            segment: counts if limit > FEW_ROWS or segment == ALL else {"pv": counts["pv"]}
+            segment: counts if reach or segment == ALL else {"pv": counts["pv"]}
             for segment, counts in self._traffic.items()
         }
         returns = self._returns and {
