@@ -22,13 +22,13 @@ from tests.stored import store
 
 TOKEN = "a-token-for-this-test"
 ENDLESS = "SELECT sum(a.id * b.id % 7) AS n FROM range(1000000) AS a(id), range(1000000) AS b(id)"
-ODD_PAGES = ["/it's", "/a\\b", "/x' OR '1'='1", "/${views}", "/100%_", "/仓库"]
+ODD_PAGES = ["/it's", "/a\\b", "/x' OR '1'='1", "/${views}", "/100%_7", "/仓库"]
 
 
 @pytest.fixture(scope="module")
 def small(footfall, tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("small"), footfall)
-    urls = ["/it's", "/a%5Cb", "/x'%20OR%20'1'='1", "/${views}", "/100%25_", "/%E4%BB%93%E5%BA%93"]
+    urls = ["/it's", "/a%5Cb", "/x'%20OR%20'1'='1", "/${views}", "/100%25_7", "/%E4%BB%93%E5%BA%93"]
     site.write("access.log", "".join(line(url, time=f"12:0{n}:00") for n, url in enumerate(urls)))
     site.run()
     return site

@@ -116,6 +116,12 @@ section("headline", {
 // Under a filter it takes the whole history to tell who is new, so the rest do not wait for it.
 section("new-visitors", {
   choices: comparisonChoices,
-  draw: (signal) => !countsRequests() && drawFigures(["new_visitors"], signal),
+  async draw(signal) {
+    if (countsRequests()) return;
+    if (chosenRange().from > site.days[0]) return drawFigures(["new_visitors"], signal);
+    // From the log's first day, everyone is new.
+    fill(byId("value-new_visitors"), byId("value-uv").textContent);
+    fill(byId("change-new_visitors"));
+  },
   excuse: () => blankFigures(["new_visitors"]),
 });
