@@ -123,8 +123,9 @@ class Wording:
     def _mover(self, row: dict[str, Any]) -> str:
         chinese = {each.name: each.chinese for each in DIVISIONS if self._language == "zh"}
         country = self._words["mainland"] if row.get("country") == "CN" else row.get("country")
+        bot = row.get("bot")
         names = (
-            row.get("page") or row.get("bot") or row.get("source"),
+            row.get("page") or self._words["botAliases"].get(bot, bot) or row.get("source"),
             self._words["channelNames"].get(row.get("channel")),
             chinese.get(row.get("province", "")) or row.get("province") or country,
         )

@@ -437,8 +437,9 @@ def test_the_file_says_where_only_the_server_can_answer(offline):
     for place in ("#content", "#technology", "#server", "#changes-pages"):
         assert offline.rows(place) == []
         assert "footfall serve" in offline.text(place)
-    offline.go("filter=province=Guangdong&filter=device=mobile")
-    assert offline.figure("pv") == "–"
+    for filters in ("province=Guangdong&filter=device=mobile", "channel!=search", "page=/"):
+        offline.go(f"filter={filters}")
+        assert offline.figure("pv") == "–"
     for name in ("funnel", "paths", "retention", "visits"):
         offline.click(f"#screen-{name}")
         assert "footfall serve" in offline.text(f"#{name}-rows")

@@ -55,6 +55,8 @@ const countsRequests = () =>
 function checkFilters(filters, measures) {
   const mistyped = filters.find((filter) => !isUnderstood(filter));
   if (mistyped) throw new Unanswerable(t("mistypedFilter", { text: spell(mistyped) }));
+  if (!filters.every((filter) => source.canFilterBy(filter.dimension)))
+    throw new Unanswerable(t("onlyServer"));
   for (const isOfRequests of measures.map((measure) => tableOfMeasure(measure) === "events")) {
     const fits = (table) => (table === "events") === isOfRequests;
     const misfit = filters.find(({ dimension }) => !site.dimensions[dimension].some(fits));

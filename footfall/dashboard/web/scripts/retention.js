@@ -24,7 +24,12 @@ function cohortRow(cohort, counts, weeks, most) {
       isShort && "*",
     );
   }
-  const name = el("th", { scope: "row" }, asRange(weekOf(0)), wholeDays(weekOf(0)) < 7 && "*");
+  const name = el(
+    "th",
+    { scope: "row", title: asRange(weekOf(0)) },
+    asDate(cohort, "monthDay"),
+    wholeDays(weekOf(0)) < 7 && "*",
+  );
   return el("tr", {}, name, el("td.size", {}, asCount(size)), weeks.map(cell));
 }
 

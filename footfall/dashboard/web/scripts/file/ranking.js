@@ -24,6 +24,9 @@ async function rankedRows(question, days, measure) {
   const breakdowns = breakdownsFor(question, measure);
   if (!breakdowns.length || span.hours) return null;
   const { keys, sums } = breakdowns[0][1];
+  // Under a filter, nothing would show that a sum over several rows lacks some that were cut.
+  const isAsked = (key) => by.includes(key) || filters.some((each) => each.dimension === key);
+  if (filters.length > 0 && !keys.every(isAsked)) return null;
   const isAveraged = PERCENTILES.includes(measure);
   const isUnique = !sums.includes(measure) && !isAveraged;
   if (isUnique && days.length > 1) return null;
