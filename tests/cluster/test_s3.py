@@ -18,6 +18,7 @@ from etl.storage.state import put_ledger
 from etl.storage.warehouse import Warehouse
 from scripts.servers.hadoop_settings import as_xml
 from tests.cluster.conftest import SMALL_FILES
+from tests.cluster.edge import assert_serves
 from tests.cluster.processes import SMALL_JOB, SUBMIT, Started, conf
 from tests.cluster.s3 import KEY, SECRET, serving
 from tests.equality import query, tables
@@ -157,6 +158,7 @@ def test_an_edge_machine_needs_no_java_for_sparks_warehouse(
     show = ["show", "provinces", "--total", "--where", "device=mobile", "--output", "csv"]
     assert ask(*show) == footfall(*show, "--warehouse", embedded_warehouse).stdout
     assert "Sent " in ask("export", "sqlite:///reports.db")
+    assert_serves("s3://stats/spark", embedded_warehouse, tmp_path, **store.environment, **NO_JAVA)
     assert not list(Path(store.environment["XDG_CACHE_HOME"]).rglob("*.parquet"))
 
 

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.cluster.edge import assert_serves
 from tests.cluster.hadoop import running
 from tests.cluster.processes import PYTHON_35, ROOT, conf, listening_addresses, spark_35
 from tests.equality import tables
@@ -207,3 +208,12 @@ def test_someone_who_may_only_read_gets_the_reports(
         files = (tmp_path / name).iterdir()
         exports[name] = {file.name: sorted(file.read_text().splitlines()) for file in files}
     assert exports["remote"] == exports["local"]
+
+
+def test_serve_stays_on_the_edge_machine(cluster, hdfs, embedded_warehouse, tmp_path):
+    hdfs.put(embedded_warehouse, "/served", "700")
+    (tmp_path / "spark-defaults.conf").write_text(
+        "spark.master yarn\nspark.submit.deployMode cluster\n"
+    )
+    edge_machine = cluster.environment | ANALYST | {"SPARK_CONF_DIR": tmp_path}
+    assert_serves("hdfs:///served", embedded_warehouse, tmp_path, **edge_machine)
