@@ -55,7 +55,7 @@ class HadoopFiles:
         self._path = _path_class(self._jvm)
         self._scheme = url.partition(":")[0]
         if self._scheme not in ("hdfs", "viewfs"):
-            _restore_local_filesystem(self._jvm, self._configuration)
+            _restore_local_filesystem(self._jvm, self._configuration, self._scheme)
         self._files = self._path(url).getFileSystem(self._configuration)
 
     def _entry(self, path: str, status: Any) -> Entry:
@@ -163,10 +163,11 @@ class HadoopFiles:
         self._files.setPermission(self._path(path), permission)
 
 
-def _restore_local_filesystem(jvm: Any, configuration: Any) -> None:
+def _restore_local_filesystem(jvm: Any, configuration: Any, scheme: str) -> None:
     """Local mode uses a quicker one, on which object stores' connectors cannot buffer uploads."""
     if configuration.get("fs.file.impl") == QUICK_LOCAL_FILES:
         filesystems = jvm.org.apache.hadoop.fs.FileSystem
+        filesystems.getFileSystemClass(scheme, configuration)  # A mistyped URL changes nothing.
         filesystems.get(jvm.java.net.URI("file:///"), configuration).close()
         configuration.set("fs.file.impl", "org.apache.hadoop.fs.LocalFileSystem")
         filesystems.getLocal(configuration)

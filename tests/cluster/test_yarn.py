@@ -23,7 +23,7 @@ ARCHIVES = ["--archives", "hdfs:///environment.tar.gz#environment"]
 RUN = ["run", "hdfs:///logs", "--warehouse", "hdfs:///footfall", "--config", "site.toml"]
 SPECULATING = {
     "spark.speculation": "true",
-    "spark.speculation.task.duration.threshold": "500ms",
+    "spark.speculation.task.duration.threshold": "300ms",
     "spark.speculation.efficiency.enabled": "false",
     "spark.executor.instances": 2,
     "spark.scheduler.minRegisteredResourcesRatio": 1,
