@@ -1,6 +1,5 @@
 """Turns the pipeline's Spark SQL into DuckDB's. The tests compare every result with Spark's."""
 
-import re
 from functools import lru_cache
 
 from sqlglot import ErrorLevel, exp, parse_one
@@ -14,21 +13,8 @@ RESULT_TYPES: dict[type[exp.Expr], str] = {
 UNITS = {"YYYY": "YEAR", "YY": "YEAR", "MON": "MONTH", "MM": "MONTH", "DD": "DAY"}
 
 
-# Dates and the numbers in views' names: in Spark SQL, and the stand-ins for them in DuckDB's.
-VARYING = re.compile(r"(?<=DATE ')[0-9-]+(?=')|(?<=_)[0-9]+\b")
-STAND_IN = re.compile(r"(?<=CAST\(')[0-9]{9}(?=' AS DATE\))|(?<=_)[0-9]{9}\b")
-
-
-def translate(sql: str) -> str:
-    """Statements that differ only in their days are translated once, as that is slow."""
-    stand_ins: dict[str, str] = {}
-    shape = VARYING.sub(lambda found: stand_ins.setdefault(found[0], f"{len(stand_ins):09}"), sql)
-    values = list(stand_ins)
-    return STAND_IN.sub(lambda found: values[int(found[0])], _translate_shape(shape))
-
-
 @lru_cache(maxsize=512)
-def _translate_shape(sql: str) -> str:
+def translate(sql: str) -> str:
     return in_duckdb(parse_one(sql, read="spark"))
 
 
