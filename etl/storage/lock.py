@@ -89,6 +89,8 @@ def _lease(root: str, files: FileSystem) -> Iterator[Confirm]:
         if not files.stat(f"{folder}/{mine}"):
             raise Failure(f"This run stalled, and another has taken over the warehouse {root}.")
 
+    # Left to the first write, HDFS would make the warehouse as open as the folder above it.
+    files.make_folder(folder)
     files.write(f"{folder}/{mine}", b"")
     pulse = threading.Thread(target=renew, daemon=True)
     pulse.start()

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from etl.storage.warehouse import Warehouse
 from tests.cluster.edge import assert_serves
 from tests.cluster.hadoop import running
 from tests.cluster.processes import PYTHON_35, ROOT, conf, listening_addresses, spark_35
@@ -217,3 +218,12 @@ def test_serve_stays_on_the_edge_machine(cluster, hdfs, embedded_warehouse, tmp_
     )
     edge_machine = cluster.environment | ANALYST | {"SPARK_CONF_DIR": tmp_path}
     assert_serves("hdfs:///served", embedded_warehouse, tmp_path, **edge_machine)
+
+
+def test_a_warehouse_in_a_folder_for_everyone_follows_the_umask(cluster, hdfs, spark):
+    with logged_in(spark, "analyst"), Warehouse(f"{cluster.url}/new").writing():
+        pass
+    for path in ("/new", "/new/_state"):
+        assert hdfs.files.getFileStatus(hdfs.path(path)).getPermission().toString() == "rwxr-xr-x"
+    with Warehouse(f"{cluster.url}/new").reading():  # As someone else, who may not write.
+        assert not list(hdfs.files.listStatus(hdfs.path("/new/_state/locks")))
