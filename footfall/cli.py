@@ -347,10 +347,11 @@ def update(
     url: Annotated[str | None, typer.Option(help="Another address to get it from.")] = None,
 ) -> None:
     """Download the full DB-IP City Lite file, which has cities worldwide."""
-    from footfall.geo_update import download
+    from footfall.geo_update import describe, download
 
     saved = download(to, url).resolve()
-    print(f"Saved {saved}\nTo use it, put this in your settings file: geo = '{saved}'")
+    print(f"Saved {describe(saved)} as {saved}")
+    print(f"To use it, put this in your settings file: geo = '{saved}'")
 
 
 def main() -> None:

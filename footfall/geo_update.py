@@ -11,6 +11,8 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
+import geoip2.database
+
 from etl.derive.geo import Geo
 from etl.errors import Failure, UsageError
 
@@ -62,6 +64,13 @@ def _fetch(address: str, staged: Path) -> bool:
     except (OSError, EOFError, ValueError, HTTPException, zlib.error) as error:
         raise Failure(f"Cannot download {address}: {getattr(error, 'reason', error)}.") from error
     return True
+
+
+def describe(path: Path) -> str:
+    """What the file says of itself, so that its user can see how fresh it is."""
+    with geoip2.database.Reader(path) as reader:
+        about = reader.metadata()
+    return f"{about.database_type} of {datetime.fromtimestamp(about.build_epoch, UTC):%Y-%m-%d}"
 
 
 def _validate(staged: Path, address: str) -> None:

@@ -91,3 +91,10 @@ def test_a_target_that_cannot_be_written(serve, database, tmp_path):
 
 def test_last_month_may_be_last_year():
     assert monthly_addresses("{month}", date(2026, 1, 31)) == ["2026-01", "2025-12"]
+
+
+def test_the_command_says_what_it_saved(serve, database, tmp_path, footfall):
+    said = footfall(
+        "geo", "update", "--to", tmp_path / "a.mmdb", "--url", serve(database)[0]
+    ).stdout
+    assert f"Saved DBIP-City-Lite of {datetime.now(UTC).year}-" in said
