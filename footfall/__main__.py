@@ -1,5 +1,6 @@
 """Starts the `footfall` command. It is also a job: `spark-submit footfall/__main__.py run LOGS`."""
 
+import gc
 import os
 
 from etl.engine.worker import collect_garbage_seldom
@@ -10,7 +11,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or NumPy starts threads that only spin.
     from footfall import cli
 
-    cli.main()
+    try:
+        cli.main()
+    finally:
+        gc.freeze()  # Or Python spends a fifth of a second collecting garbage as it ends.
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The whole run: clean, aggregate and publish whatever is new."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 from aggregates.core.catalog import reports_with
 from aggregates.everything import refresh_everything
@@ -77,16 +78,20 @@ def _aggregate_and_publish(run: Run) -> dict[str, str]:
     """Returns where the results are."""
     warehouse, progress = run.warehouse, run.progress
     refresh_everything(run)
-    places = {"Tables": warehouse.root}
-    with progress.step("dashboard", "Writing the dashboard"):
-        places["Dashboard"] = page.write(warehouse)
-    if run.settings.database or warehouse.is_local:
-        with progress.step("export", "Updating the database"):
-            try:
-                exported = database.export(warehouse, run.settings.database)
-            except Failure as error:
-                progress.problem(f"{error}\nThe warehouse is whole, and the next run catches up.")
-            else:
-                places["Database"] = exported.target
-                run.record["exported_rows"] = exported.rows
-    return places
+    # Each of the two keeps one core busy.
+    with ThreadPoolExecutor(1) as beside:
+        dashboard = beside.submit(page.write, warehouse)
+        exported = _export(run) if run.settings.database or warehouse.is_local else {}
+        with progress.step("dashboard", "Writing the dashboard"):
+            return {"Tables": warehouse.root, "Dashboard": dashboard.result(), **exported}
+
+
+def _export(run: Run) -> dict[str, str]:
+    with run.progress.step("export", "Updating the database"):
+        try:
+            exported = database.export(run.warehouse, run.settings.database)
+        except Failure as error:
+            run.progress.problem(f"{error}\nThe warehouse is whole, and the next run catches up.")
+            return {}
+    run.record["exported_rows"] = exported.rows
+    return {"Database": exported.target}

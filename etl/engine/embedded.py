@@ -37,7 +37,6 @@ SPILL = "spill-"
 
 class EmbeddedEngine(Engine):
     name = "embedded"
-    statements_at_once = 1
 
     def __init__(self, spill_in: str, asks_again: bool = False) -> None:
         """What DuckDB spills holds addresses, so it goes into the warehouse.
@@ -47,6 +46,8 @@ class EmbeddedEngine(Engine):
         super().__init__()
         self._spill_in, self._asks_again = spill_in, asks_again
         self._cores, self._memory = machine.embedded_capacity()
+        # One is then translated or encoded while the other is computed.
+        self.statements_at_once = 2 if self._memory >= 2 * machine.GIB else 1
         self._kept: list[str] = []
         self._running: dict[int, duckdb.DuckDBPyConnection] = {}
         """Each thread's latest connection."""

@@ -171,7 +171,10 @@ class Reader:
         if "host" in lines:
             fitting = fitting.with_columns(server_name=lines["host"].gather(fitting["row"]))
         is_json = isinstance(layout, JsonLayout)
-        fields = Fields(fitting, layout.dialect, self.reading.encoding, is_json)
+        dialect = layout.dialect
+        if dialect.escape == "default" and not is_json and not _has_backslash(lines["line"]):
+            dialect = dialect._replace(escape="none")  # One search spares each field its own.
+        fields = Fields(fitting, dialect, self.reading.encoding, is_json)
         read = logged_facts(fields, layout.dialect, self.reading, self.secrets)
         for reason, is_faulty in FAULTS.items():
             if (faulty := read.filter(is_faulty)).height:
@@ -194,6 +197,10 @@ class Reader:
 
 
 _w3c_layouts = lru_cache(maxsize=64)(by_directive)
+
+
+def _has_backslash(lines: pl.Series) -> bool:
+    return lines.str.contains("\\", literal=True).any()
 
 
 def _rejects(rows: pl.DataFrame, reason: str) -> pl.DataFrame:

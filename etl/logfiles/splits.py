@@ -14,7 +14,7 @@ from etl.logfiles.fingerprint import Fingerprint
 from etl.logfiles.survey import checksum_at
 
 # A worker needs some thirty times its block in memory. Twice the size is a tenth quicker.
-BLOCK_BYTES = (24 if machine.memory() >= machine.processors() * 4 * machine.GIB else 12) << 20
+BLOCK_BYTES = min(30, max(12, 5 * machine.memory() // (machine.processors() * machine.GIB))) << 20
 SMALLEST_TASK, LARGEST_TASK = 8 << 20, 256 << 20
 COST_OF_A_FILE = 32 << 10
 # A line that a container stored in parts belongs to the block with its last part.

@@ -14,7 +14,8 @@ from etl.tables import DataFile, place
 
 MOST_HELD_BYTES = 32 << 20
 """A file is encoded in memory and then stored whole, so this also bounds a file's size."""
-SELDOM_REPEATED = ("bytes", "content_key")
+# They seldom repeat, or in runs that compress as well without a dictionary.
+PLAIN = ("bytes", "content_key", "time", "hour", "hour_start", "utc_offset", "source")
 
 
 def read_batches(
@@ -44,7 +45,7 @@ class _File:
             self.sink,
             schema,
             compression="zstd",
-            use_dictionary=[name for name in schema.names if name not in SELDOM_REPEATED],
+            use_dictionary=[name for name in schema.names if name not in PLAIN],
             write_statistics=["time"],
             store_schema=False,
         )
