@@ -21,6 +21,7 @@ WITH counted AS (
         count_if(kind = 'page_view' AND channel = 'internal') AS views_from_site,
         count_if(kind = 'page_view' AND channel NOT IN ('internal', 'direct'))
             AS views_from_elsewhere,
+        count_if(kind = 'page_view' AND channel = 'referral') AS views_by_referral,
         max(unix_micros(time)) - min(unix_micros(time)) AS micros,
         count_if(
             resource IN ('style', 'image') AND (coalesce(status, 0) < 400 OR channel = 'internal')
@@ -43,7 +44,7 @@ shared AS (SELECT *, ${assets_of_client} > 0 AS has_assets FROM counted)
 SELECT
     *,
     -- A browser with a warm cache loads no assets, but it may do the rest.
-    -- Where the site's own domain is not known, its links seem to come from elsewhere.
+    -- Where the site's own domain is not known, its links look like referrals.
     has_assets OR cache_checks_and_calls > 0
-        OR (views > 1 AND views_from_site > 0) OR views_from_elsewhere > 1 AS acts_like_a_browser
+        OR (views > 1 AND views_from_site > 0) OR views_by_referral > 1 AS acts_like_a_browser
 FROM shared

@@ -22,11 +22,11 @@ CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 def among(urls: pl.Series, names: Sequence[str]) -> list[str]:
     """The names that some URL may have. One search for them all spares most their own."""
-    if urls.is_empty() or not names:
-        return []
-    texts = [f"{name}=" for name in names]
-    found = urls.str.extract_many(texts, ascii_case_insensitive=True, overlapping=True)
-    present = {text.lower() for text in found.explode().drop_nulls().unique()}
+    if len(names) < 2:
+        return list(names)
+    texts = [f"{start}{name}=" for name in names for start in "?&#"]
+    found = urls.str.extract_many(texts, ascii_case_insensitive=True)
+    present = {text[1:].lower() for text in found.explode().drop_nulls().unique()}
     return [name for name in names if f"{name.lower()}=" in present]
 
 

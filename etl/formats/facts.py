@@ -89,7 +89,7 @@ def logged_facts(
     agent = unescape_agent(fields.series(fields["user_agent"]), dialect.escape)
     peer, forwarded_for = _client(fields)
     host = pl.coalesce(fields["host"], pl.lit(request["host"]), pl.lit(reading.host, pl.String))
-    status = _amount(fields["status"]).cast(pl.Int32, strict=False)
+    status = fields.series(_amount(fields["status"]).cast(pl.Int32, strict=False))
     return fields.rows.select(
         "row",
         *times,
@@ -102,7 +102,7 @@ def logged_facts(
         host=per_distinct(fields.series(host), _hosts).to_series(),
         url=request["url"],
         status=status,
-        has_bad_status=(status.is_null() & (fields["status"] != "-1")).fill_null(False),
+        has_bad_status=((fields["status"] != "-1") & status.is_null()).fill_null(False),
         bytes=_amount(fields["bytes"]).cast(pl.Int64),
         duration_ms=_duration(fields),
         referrer=redact(fields.series(fields["referrer"]), secrets),

@@ -41,7 +41,8 @@ def split_lines(content: bytes, encoding: str) -> pl.Series:
     if not content.isascii():
         content = to_text(content, encoding).replace("\ufeff", "").encode()
     # With a line in front, Polars cannot take the content for a compressed file.
-    lines = pl.read_lines(b"\n" + content).to_series()[1:].rechunk()
+    front = b"" if content[:1].isdigit() else b"\n"
+    lines = pl.read_lines(front + content).to_series()[len(front) :].rechunk()
     if b"\0" in content:
         lines = lines.str.strip_chars_start("\0").str.replace_all("\0", "%00", literal=True)
     return lines.str.strip_chars_end("\r") if b"\r" in content else lines
