@@ -157,8 +157,11 @@ class EmbeddedEngine(Engine):
             return write_batches(batches, folder, len(days or ()) > 1, self._cores)
 
     def fetch(self, sql: str) -> Iterator[pl.DataFrame]:
-        with self._relation(translate(sql)) as rows:
-            yield pl.DataFrame(rows)
+        with self._cursor() as cursor:
+            rows = cursor.sql(translate(sql))
+            # A cast in SQL would have the query planned again, which takes longer than a small one.
+            wide = [name for name, kind, *_ in rows.description if str(kind) == "HUGEINT"]
+            yield pl.DataFrame(rows).cast(dict.fromkeys(wide, pl.Int64))
 
     def fetch_checked(self, sql: str, tables: Sequence[Table]) -> Iterator[pl.DataFrame]:
         from etl.engine.fidelity import ON_SPARK, translate_faithfully

@@ -28,8 +28,8 @@ THE_SAME = """
     Null Boolean Literal RawString DataType Var Interval Array Explode
     And Or Not EQ NEQ GT GTE LT LTE NullSafeEQ NullSafeNEQ Is In Between Exists Case If Coalesce
     Nullif Neg Abs Greatest Least Pow
-    Count Sum Avg Min Max ArgMax ArgMin LogicalAnd LogicalOr Median Quantile Stddev StddevPop
-    StddevSamp ArrayAgg ArrayUniqueAgg ArraySort ArrayContains
+    Count CountIf Sum Avg Min Max ArgMax ArgMin LogicalAnd LogicalOr Median Quantile Stddev
+    StddevPop StddevSamp ArrayAgg ArrayUniqueAgg ArraySort ArrayContains
     RowNumber Rank DenseRank PercentRank CumeDist Ntile Lag Lead FirstValue LastValue
     Lower Upper Length Trim StartsWith EndsWith Contains StrPosition Replace Left Right
     RegexpLike RegexpExtract
@@ -221,5 +221,4 @@ RULES: dict[str, Rule] = {
     "Substring": _if(_starts_at_one_or_later),
     "RegexpReplace": _if(lambda node: _is_text_like(node.args.get("replacement"), r"[^$\\]*")),
     "ArraySize": lambda node: _in_duckdb_terms("coalesce(?, -1)", node),
-    "CountIf": lambda node: exp.Count(this=_in_duckdb_terms("CASE WHEN ? THEN 1 END", node.this)),
 }

@@ -20,9 +20,12 @@ def translate(sql: str) -> str:
 
 def in_duckdb(tree: exp.Expr) -> str:
     """Raises UnsupportedError, where sqlglot would only warn."""
-    for node in reversed(list(tree.find_all(exp.Hint, exp.Quantile, *RESULT_TYPES))):
+    for node in reversed(list(tree.find_all(exp.Hint, exp.CountIf, exp.Quantile, *RESULT_TYPES))):
         if isinstance(node, exp.Hint):  # Advice to Spark's planner changes no result.
             node.pop()
+        elif isinstance(node, exp.CountIf) and not isinstance(node.this, exp.Distinct):
+            # DuckDB's `count_if` of nothing but NULLs is NULL, and Spark's is 0.
+            node.replace(exp.Count(this=exp.case().when(node.this, "1")))
         elif isinstance(node, exp.Quantile):
             # sqlglot would give DuckDB's `quantile`, which picks a value where Spark interpolates.
             arguments = [node.this, node.args["quantile"]]

@@ -9,7 +9,8 @@ from typing import Any
 import polars as pl
 from cachetools import LRUCache, cachedmethod
 
-from aggregates.core.catalog import reports_with
+from aggregates.core.catalog import REPORTS, reports_with
+from aggregates.core.periods import RETURNS
 from aggregates.core.staleness import is_current
 from aggregates.model.tables import BOT_VISITORS, PAGE_VIEWS, SESSIONS
 from etl.engine.choice import choose_engine
@@ -24,6 +25,8 @@ from footfall.questions.reader import Reader
 CACHE_BYTES = 400 << 20
 FEW_EVENTS = 300_000
 """So few are held in memory, as opening their files would take longer than counting them."""
+OFTEN_READ = ("pages", "sources", "provinces", "countries", "bots")
+"""The reports behind the top of the page."""
 MOST_ROWS = 5_000_000
 MOST_STATEMENTS = 5000
 """An engine keeps each view that it has made, so after this many statements it is replaced."""
@@ -43,7 +46,8 @@ class CachingReader(Reader):
         self.fetch("SELECT 1 AS ready")  # Threads must not start the engine together.
         if self.manifest.events <= FEW_EVENTS and self.engine.name == "embedded":
             every_day = self.scope(self.manifest.days)
-            tables = (EVENTS, BOT_VISITORS, PAGE_VIEWS, SESSIONS)
+            tables = [EVENTS, BOT_VISITORS, PAGE_VIEWS, SESSIONS, RETURNS]
+            tables += [REPORTS[name].table for name in OFTEN_READ]
             kept = {
                 table: self.keep(f"SELECT * FROM {every_day.stored(table)}") for table in tables
             }
@@ -71,7 +75,7 @@ class CachingReader(Reader):
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        return facts(self.warehouse)
+        return {**facts(self.warehouse), "isInMemory": bool(self._root.in_memory)}
 
     @property
     def revision(self) -> str:

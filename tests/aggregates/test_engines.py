@@ -59,8 +59,10 @@ def test_days_in_any_order_and_late_lines(site, footfall, options, seed, monkeyp
 def test_spark_gives_the_same_tables(request, spark, footfall, tmp_path, name):
     source = ["run", request.getfixturevalue("blog_log")] if name == "blog" else ["demo"]
     footfall(*source, "--warehouse", tmp_path, "--engine", "spark")
-    assert tables(tmp_path) == tables(request.getfixturevalue(f"{name}_warehouse"))
-    assert REPORTS.keys() < tables(tmp_path).keys()
+    found, expected = tables(tmp_path), tables(request.getfixturevalue(f"{name}_warehouse"))
+    # To spell out a difference between such large tables would take pytest many minutes.
+    assert [table for table in found | expected if found.get(table) != expected.get(table)] == []
+    assert REPORTS.keys() < found.keys()
 
 
 def test_a_logged_session_keeps_its_cut_at_noon_when_later_days_come(site, options):
@@ -113,5 +115,6 @@ def test_a_night_reads_no_older_day_and_rewrites_only_what_was_open(
         "sources",
         "campaigns",
         "goals",
+        "source_goals",
     }
     assert tables(site.warehouse) == in_one_run(site, footfall, *options)

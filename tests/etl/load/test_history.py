@@ -113,7 +113,9 @@ def test_newer_data_rewrites_only_the_days_that_it_changes(site, shared, footfal
     settings = site.settings(f"geo = '{shared}/geo/GeoIP2-City-Test.mmdb'")
     site.run("--config", settings)
 
-    replaced = {day for path in before - site.files() for day in re.findall(r"day=([\d-]+)", path)}
+    # Later days' returns follow from who came before them.
+    gone = [path for path in before - site.files() if not path.startswith("_state/returns")]
+    replaced = {day for path in gone for day in re.findall(r"day=([\d-]+)", path)}
     assert replaced == {"2026-03-10"}
     footfall("run", site.logs, "--config", settings, "--warehouse", tmp_path / "anew")
     assert tables(site.warehouse) == tables(tmp_path / "anew")

@@ -60,6 +60,9 @@ async function drawFigures(measures, signal) {
   const compared = comparison();
   const figures = (span) => ask({ measures, span }, signal);
   const isLogged = loggedDays(chosenRange()).length > 0;
+  // On a large site the earlier period would hold up the first figures, so there it comes after.
+  const early = source.isQuick && compared?.now ? figures(compared.before) : null;
+  early?.catch(() => {});
   const shown = await figures(chosenRange());
   const [row] = isLogged ? shown.rows : [{}];
   for (const measure of measures) {
@@ -69,7 +72,7 @@ async function drawFigures(measures, signal) {
   if (row.pv != null) byId("headline").classList.toggle("long-figures", row.pv >= 1e8);
   if (!compared?.now) return { row, isLacking: shown.lacks.length > 0 };
 
-  const sides = [compared.isAll ? shown : figures(compared.now), figures(compared.before)];
+  const sides = [compared.isAll ? shown : figures(compared.now), early ?? figures(compared.before)];
   try {
     const [now, before] = await Promise.all(sides);
     for (const each of measures)

@@ -5,6 +5,7 @@
 //   changes(question, shift, signal)  {now, before, movers}: against `shift` days earlier
 //   journey(name, question, signal)   the rows of a funnel, of paths, of retention or of visits
 //   canFilterBy(dimension), canCountByHour(measure)
+//   isQuick                           questions may as well be asked all at once
 //   watch(onChange)                   calls back when there are new figures
 //
 // A question has the query model's `measures`, `by`, `filters`, `goal` and `report`, and:

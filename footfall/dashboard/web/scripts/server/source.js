@@ -52,6 +52,7 @@ let site = await request("site");
 
 const source = {
   isServer: true,
+  isQuick: site.isInMemory,
   canFilterBy: () => true,
   canCountByHour: (measure) => measure !== "new_visitors",
 
