@@ -75,9 +75,8 @@ class Benchmark:
     def first(self) -> None:
         conclude("One day, times GoAccess", self.one_day.goaccess / self.one_day.footfall)
         (settings := self.scratch / "unjudged.toml").write_text("page_views.behaviour = false")
-        unjudged = timed_run(
-            "With no verdicts", self.day(0), self.new_folder(), "--config", str(settings)
-        )
+        options = ("--config", str(settings))
+        unjudged = timed_run("With no verdicts", self.day(0), self.new_folder(), *options)
         conclude("One day over the same with no verdicts", self.one_day.footfall / unjudged.seconds)
         if log := self.options.small:
             small = median(timed_run("Small log", log, self.new_folder()).seconds for _ in range(3))
