@@ -106,7 +106,10 @@ def judge(
         is_shared=pl.col("source").n_unique().over("request") > 1,
         is_new=pl.col("is_staged").any().over("request"),
     ).remove(is_routine())
-    pairs = sharing_pairs(rows.filter("is_shared", "is_new"))
+    # Two stored logs were judged when the later came. Beside a log that holds both, all their rows
+    # would seem shared.
+    new = set(sample.filter("is_staged")["source"].unique())
+    pairs = [pair for pair in sharing_pairs(rows.filter("is_shared", "is_new")) if new & {*pair}]
     by_log = rows.partition_by("source", as_dict=True) if pairs else {}
     all_requests = sample.partition_by("source", as_dict=True) if pairs else {}
     for pair in pairs:

@@ -124,6 +124,15 @@ def test_an_extract_then_its_log_then_another_extract(site):
     assert site.count() == 100
 
 
+def test_two_searches_of_a_real_log_and_then_the_log(site, blog_log):
+    lines = blog_log.read_bytes().splitlines(keepends=True)
+    for word in (b"hadoop", b"nodejs"):
+        site.write(word.decode(), b"".join(text for text in lines if word in text))
+    site.clean()
+    site.clean(blog_log)
+    assert site.count() == len(lines)
+
+
 def test_extracts_are_mended_on_each_engine(site, engine):
     site.write("one.log", "".join(A[::7]))
     site.write("other.log", "".join(A[::11][1:]))
