@@ -2,21 +2,18 @@
 
 import socket
 from importlib.resources import as_file, files
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import maxminddb
 
+from etl.derive.mmdb import identity_of, open_mmdb
 from etl.derive.places import Place, respell
 from etl.errors import UsageError
 
 PACKAGED = "dbip-city-compact.mmdb"
 
 _NOWHERE = Place()
-
-# A file whose first records name no country is of another kind, such as an ASN database.
-_RECORDS_TO_TRY = 1000
 
 
 class Geo:
@@ -27,10 +24,12 @@ class Geo:
             self._path = file
             # geoip2's own reader: its model classes cost more than the look-up itself, and refuse
             # the flat layout.
-            self._reader = _open(file)
+            self._reader = open_mmdb(
+                file, "geo", "a City or Country", lambda record: place_of(record).country
+            )
         self._blocks: dict[int, dict[int, Place]] = {16: {}, 20: {}}
         metadata = self._reader.metadata()
-        self.identity = f"{metadata.database_type} {metadata.build_epoch}"
+        self.identity = identity_of(self._reader)
         # The flat files do not name their source anywhere but in the file name.
         self.is_dbip = "dbip" in f"{metadata.database_type} {file.name}".lower().replace("-", "")
 
@@ -77,17 +76,3 @@ def place_of(record: Any) -> Place:
         provinces[0].get("names", {}).get("en") if provinces else None,
         city.get("names", {}).get("en") if city else None,
     )
-
-
-def _open(path: Path) -> maxminddb.Reader:
-    try:
-        reader = maxminddb.open_database(path)
-        has_countries = any(place_of(row).country for _, row in islice(reader, _RECORDS_TO_TRY))
-    except FileNotFoundError as error:
-        raise UsageError(f"The geo database {path} does not exist.") from error
-    except (OSError, ValueError, maxminddb.InvalidDatabaseError) as error:
-        raise UsageError(f"The geo database {path} is not a readable mmdb file.") from error
-    if not has_countries:
-        kind = reader.metadata().database_type
-        raise UsageError(f"The geo database {path} ({kind}) is not a City or Country database.")
-    return reader

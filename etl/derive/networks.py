@@ -4,32 +4,30 @@ import socket
 import tomllib
 from functools import cache, cached_property
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import maxminddb
 import polars as pl
 
+from etl.derive.mmdb import identity_of, open_mmdb
 from etl.distinct import Memo, in_python
-from etl.errors import UsageError
 from etl.formats.shapes import PRIVATE_IP
 
 NETWORK = ("asn", "network", "network_type")
 _DATA = files("etl.derive") / "data"
-_RECORDS_TO_TRY = 1000
 
 
 class Networks:
     def __init__(self, path: Path | None) -> None:
-        self._reader = _open(path) if path else None
+        self._reader = path and open_mmdb(
+            path, "network", "an ASN", lambda record: _network_in(record)[0]
+        )
         self._packaged = Memo(lambda asns: _classify(self._names(asns)))
 
     @cached_property
     def identity(self) -> str:
         if self._reader:
-            metadata = self._reader.metadata()
-            return f"{metadata.database_type} {metadata.build_epoch}"
+            return identity_of(self._reader)
         return (_DATA / "networks.txt").read_text("utf-8").split("version ")[1].partition(",")[0]
 
     def __call__(self, ips: pl.Series) -> pl.DataFrame:
@@ -111,15 +109,3 @@ def _network_in(record: Any) -> tuple[int | None, str | None]:
     number = str(record.get("autonomous_system_number", record.get("asn"))).removeprefix("AS")
     names = (record.get(key) for key in ("autonomous_system_organization", "as_name", "name"))
     return (int(number), next(filter(None, names), None)) if number.isdigit() else (None, None)
-
-
-def _open(path: Path) -> maxminddb.Reader:
-    try:
-        reader = maxminddb.open_database(path)
-        has_networks = any(_network_in(row)[0] for _, row in islice(reader, _RECORDS_TO_TRY))
-    except (OSError, ValueError, maxminddb.InvalidDatabaseError) as error:
-        raise UsageError(f"The network database {path} is not a readable mmdb file.") from error
-    if not has_networks:
-        kind = reader.metadata().database_type
-        raise UsageError(f"The network database {path} ({kind}) is not an ASN database.")
-    return reader
