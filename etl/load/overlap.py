@@ -121,7 +121,22 @@ def judge(
             == sizes[log]
             for log, it in (pair, pair[::-1])
         )
+        # Two servers' logs both lie within their merge, which says nothing of the two.
+        merges = [
+            log
+            for (log,), held in by_log.items()
+            if log not in pair and _is_within(one, held) and _is_within(other, held)
+        ]
+        if merges:
+            rest = rows.remove(pl.col("source").is_in(merges))
+            shared = rest.filter(pl.col("source").n_unique().over("request") > 1)["request"]
+            is_shared = pl.col("request").is_in(shared.implode())
+            one, other = (each.with_columns(is_shared=is_shared) for each in (one, other))
         yield pair, Relation.COPY if is_whole else _relation(one, other)
+
+
+def _is_within(rows: pl.DataFrame, other: pl.DataFrame) -> bool:
+    return rows.join(other, "request", "semi").height >= CONTAINED * rows.height
 
 
 def sharing_pairs(rows: pl.DataFrame) -> list[Pair]:

@@ -164,6 +164,18 @@ def test_a_merge_without_repeated_lines_leaves_both_servers_their_health_checks(
     assert site.count() == 280
 
 
+def test_two_servers_that_came_with_their_merge_are_still_two_when_they_grow(site):
+    logs = {"a": merged(A, CHECKS), "b": merged(B, A[10:13], CHECKS)}
+    for name, lines in (logs | {"both": merged(*logs.values())}).items():
+        site.write(name, "".join(lines))
+    site.clean()
+    checks = [line("/healthz", time=clock(n), **PROBE) for n in range(300, 350, 5)]
+    for first, name in enumerate(logs, 300):
+        site.append(name, "".join(merged(traffic(name, range(first, 350, 2)), checks)))
+    site.clean()
+    assert site.count() == 283 + 2 * (25 + 10)
+
+
 def test_a_copys_unreadable_lines_are_stored_once(site):
     site.write("a.log", "".join([*A, "garbage\n"]))
     site.clean()
