@@ -31,8 +31,9 @@ def commit(run: Run, plan: Plan, output: Output, verdicts: Verdicts) -> Accounti
     change, manifest, refusals = output.commit, output.commit.manifest, verdicts.refusals
     accepted = [load for load in plan.loads if load not in refusals]
     read = output.counts.without({load.log for load in refusals})
+    periods = copies.periods(plan, output, verdicts.copies)
     repeats, doubles = copies.drop_repeats(
-        run.engine, output, verdicts.days, accepted, verdicts.copies, verdicts.extracts
+        run.engine, output, verdicts.days, accepted, verdicts.copies, periods, verdicts.extracts
     )
     counts = read.less(repeats)
     accounting = _account(plan, accepted, refusals, read, counts)
@@ -70,7 +71,7 @@ def commit(run: Run, plan: Plan, output: Output, verdicts: Verdicts) -> Accounti
         manifest.readings = plan.readings
 
     ledger = _updated_ledger(plan, accepted, read)
-    ledger.copies = verdicts.copies
+    ledger.copies, ledger.periods = verdicts.copies, periods
     # A log that is read again as it was leaves the ledger as it was.
     if put_ledger(change, ledger) or accepted:
         change.apply()

@@ -1,10 +1,10 @@
 """Applies `overlap` to a run: which loads are copies of other logs, and dropping their repeats."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import date
 from functools import partial
-from itertools import combinations
+from itertools import chain, combinations
 
 import polars as pl
 
@@ -21,11 +21,12 @@ from etl.load.overlap import (
     Relation,
     compare,
     overlapping,
-    repeated_rows,
+    with_routine,
 )
 from etl.load.plan import Plan
+from etl.load.repeats import repeated_rows
 from etl.load.rewriting import delete_rows
-from etl.logfiles.ledger import Load
+from etl.logfiles.ledger import Load, Period
 from etl.storage.commit import Commit
 from etl.storage.manifest import Extent
 from etl.storage.parquet import read_batches, scan_file, write_files
@@ -46,12 +47,16 @@ def days_to_compare(plan: Plan, output: Output, loads: Collection[Load]) -> list
     new = extents_by_day(output.counts.without(output.counts.splits.keys() - logs))
     extents: dict[date, dict[int, Extent]] = {}
     sizes: Counter[int] = Counter()
+    # A log's size includes the lines that it has left to a copy.
+    left = Counter({log: plan.ledger.logs[log].events for log in chain(*plan.ledger.copies)})
     for day in manifest.days.keys() | new.keys():
         stored = manifest.days[day].logs if day in manifest.days else {}
         extents[day] = {log: extent for log, extent in stored.items() if log not in replaced}
         for log, extent in new.get(day, {}).items():
             extents[day][log] = extent.plus(extents[day].get(log))
         sizes.update({log: extent.events for log, extent in extents[day].items()})
+        left.subtract({log: extent.events for log, extent in stored.items()})
+    sizes.update({log: lines for log, lines in left.items() if lines > 0 and log not in replaced})
     return [
         DayToCompare(
             output.commit.warehouse.data_files(EVENTS, [str(day)]),
@@ -120,12 +125,23 @@ def in_order(loads: Collection[Load]) -> list[Load]:
     return sorted(loads, key=lambda load: (not load.earlier.resume, -load.content.length, load.log))
 
 
+def periods(plan: Plan, output: Output, pairs: Collection[Pair]) -> dict[int, Period]:
+    """Of the logs that have copies, with the lines that they have just gained."""
+    found = {log: [*plan.ledger.periods.get(log, ())] for log in chain(*pairs)}
+    stored = (day.logs for day in output.commit.manifest.days.values())
+    for extents in chain(stored, extents_by_day(output.counts).values()):
+        for log in extents.keys() & found.keys():
+            found[log] += extents[log].first, extents[log].last
+    return {log: (min(seconds), max(seconds)) for log, seconds in found.items() if seconds}
+
+
 def drop_repeats(
     engine: Engine,
     output: Output,
     days: Sequence[DayToCompare],
     loads: Collection[Load],
     pairs: Collection[Pair],
+    periods: Mapping[int, Period],
     found: Collection[Extracts],
 ) -> tuple[Counts, Counts]:
     """Take repeated rows out of `output.events`, and doubled ones out of the stored events.
@@ -137,7 +153,10 @@ def drop_repeats(
     if not (days := [day for day in days if day.extents.keys() & order]):
         return Counts(), Counts()
     results = _each_day(
-        engine, commit, partial(_drop_from, commit.new_folder(), order, copies, found), days
+        engine,
+        commit,
+        partial(_drop_from, commit.new_folder(), order, copies, periods, found),
+        days,
     )
     commit.check_staged(file for of_day in results for part in of_day for file in part.written)
     for staged, stored in results:
@@ -174,13 +193,15 @@ def _drop_from(
     folder: str,
     order: Sequence[int],
     copies: Copies,
+    periods: Mapping[int, Period],
     found: Collection[Extracts],
     day: DayToCompare,
 ) -> tuple[_Dropped, _Dropped]:
-    rows = day.scan([], [log for log in day.extents if copies[log]], pl.lit(True)).collect()
+    rows = day.scan(EVIDENCE, [log for log in day.extents if copies[log]], pl.lit(True)).collect()
     doubled = doubled_rows(rows, copies, found) if found else rows.clear()
     rows = rows.join(doubled, ["file", "row"], "anti", maintain_order="left")
-    repeats = repeated_rows(rows, [log for log in order if log in day.extents], copies)
+    order = [log for log in order if log in day.extents]
+    repeats = repeated_rows(with_routine(rows), order, copies, periods)
     return _Dropped(folder, day.files, repeats), _Dropped(folder, day.files, doubled)
 
 
@@ -202,7 +223,8 @@ def drop_repeated_rejects(
         is_staged=(line > source.replace_strict(earlier, default=None)).fill_null(False),
         request=pl.struct("reason", "excerpt").hash(),
         second=0,
+        is_routine=False,
     )
-    repeats = repeated_rows(rows.collect(), list(earlier), copies)
+    repeats = repeated_rows(rows.collect(), list(earlier), copies, {})
     places = repeats.select(pl.struct(source, line)).to_series().implode()
     return delete_rows(engine, commit, REJECTS, files, pl.struct(source, line).is_in(places))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from etl.load.overlap import CONTAINED, Pair, is_routine, sharing_pairs
+from etl.load.overlap import CONTAINED, Pair, sharing_pairs, with_routine
 
 
 class Extracts(NamedTuple):
@@ -22,8 +22,7 @@ class Extracts(NamedTuple):
 def find_extracts(rows: pl.DataFrame, copies: Mapping[int, Collection[int]]) -> Iterator[Extracts]:
     """`rows` are all of one day's, from the logs that have copies."""
     for log, own, held in _wholes(rows, copies):
-        held = held.with_columns(is_shared=pl.col("source").n_unique().over("request") > 1)
-        shared = held.filter("is_shared").with_columns(is_routine=is_routine())
+        shared = with_routine(held).filter("is_shared")
         for one, other in sharing_pairs(shared):
             both = shared.filter(pl.col("source").is_in([one, other]))
             both = both.filter(pl.col("source").n_unique().over("request") > 1)

@@ -4,7 +4,6 @@ Two servers can log the very same line, so one shared line proves nothing. What 
 second server is how much of people's traffic two logs share while both were being written.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -101,11 +100,14 @@ def compare(day: DayToCompare) -> dict[Pair, Relation]:
 def judge(
     sample: pl.DataFrame, extents: Mapping[int, Extent], sizes: Mapping[int, int]
 ) -> Iterator[tuple[Pair, Relation]]:
-    rows = sample.with_columns(
-        kind_of_request=KIND_OF_REQUEST,
-        is_shared=pl.col("source").n_unique().over("request") > 1,
-        is_new=pl.col("is_staged").any().over("request"),
-    ).remove(is_routine())
+    rows = (
+        with_routine(sample)
+        .with_columns(
+            kind_of_request=KIND_OF_REQUEST,
+            is_new=pl.col("is_staged").any().over("request"),
+        )
+        .remove("is_routine")
+    )
     # Two stored logs were judged when the later came. Beside a log that holds both, all their rows
     # would seem shared.
     new = set(sample.filter("is_staged")["source"].unique())
@@ -144,12 +146,13 @@ def sharing_pairs(rows: pl.DataFrame) -> list[Pair]:
     return sorted({pair for logs in groups for pair in combinations(logs, 2)})
 
 
-def is_routine() -> pl.Expr:
-    """Health checks reach every server in the same second, so they are no evidence."""
+def with_routine(rows: pl.DataFrame) -> pl.DataFrame:
+    """Adds `is_shared`, and `is_routine`: health checks reach every server in the same second."""
+    rows = rows.with_columns(is_shared=pl.col("source").n_unique().over("request") > 1)
     is_probe = (pl.col("bot_category") == "monitoring") | (pl.col("bot") == NO_AGENT)
     recurrences = pl.col("second").filter("is_shared").n_unique().over(KIND_OF_REQUEST)
     recurs = (pl.col("kind") != "page_view") & (recurrences >= FEWEST_LINES)
-    return is_probe.fill_null(False) | recurs
+    return rows.with_columns(is_routine=is_probe.fill_null(False) | recurs)
 
 
 def _relation(one: pl.DataFrame, other: pl.DataFrame) -> Relation:
@@ -166,43 +169,3 @@ def _relation(one: pl.DataFrame, other: pl.DataFrame) -> Relation:
     if share >= COPY_SHARE and kinds >= FEWEST_KINDS_OF_REQUEST:
         return Relation.COPY
     return Relation.DOUBTFUL if share >= DOUBTFUL_SHARE else Relation.SEPARATE
-
-
-def repeated_rows(
-    rows: pl.DataFrame, in_order: Sequence[int], copies: Mapping[int, Collection[int]]
-) -> pl.DataFrame:
-    """The staged rows that a copy has already. Equal lines are matched one for one."""
-    stored = rows.remove("is_staged").partition_by("source", as_dict=True)
-    held = defaultdict(rows.clear, {log: own for (log,), own in stored.items()})
-    repeated = [rows.clear()]
-    for log in in_order:
-        own = rows.filter("is_staged", source=log)
-        # A copy does not store the lines that its own copies had first.
-        further = {other for copy in copies[log] for other in copies[copy]} - {log, *copies[log]}
-        holders = {*copies[log], *(other for other in further if _lies_within(held[other], own))}
-        rest, repeats = _match(own, [held[holder] for holder in holders])
-        left, more = _match(rest, [held[other] for other in further - holders])
-        # If those have all that is left, this is one more extract, and not a server's own log.
-        if more.height and _during(left, [held[copy] for copy in holders | further]).is_empty():
-            rest, repeats = left, pl.concat([repeats, more])
-        repeated.append(repeats)
-        held[log] = pl.concat([held[log], rest])
-    return pl.concat(repeated)
-
-
-def _match(own: pl.DataFrame, held: Sequence[pl.DataFrame]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows that are new, and those that are held."""
-    theirs = pl.concat([own.clear(), *held])["request"].value_counts()
-    known = own.join(theirs, "request", how="left", maintain_order="left")
-    is_repeat = pl.int_range(pl.len()).over("request") < pl.col("count").fill_null(0)
-    return known.remove(is_repeat).drop("count"), known.filter(is_repeat).drop("count")
-
-
-def _during(rows: pl.DataFrame, others: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    seconds = pl.concat(others)["second"]
-    return rows.filter(pl.col("second").is_between(seconds.min(), seconds.max()))
-
-
-def _lies_within(rest: pl.DataFrame, rows: pl.DataFrame) -> bool:
-    """A log whose copy came first holds only the rest, which may be too little to know it by."""
-    return bool(rows.height) and _during(rest, [rows]).join(rows, "request", "anti").is_empty()

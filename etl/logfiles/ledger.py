@@ -19,6 +19,9 @@ from etl.logfiles.fingerprint import MARK_BYTES, Fingerprint
 Probe = Callable[[str, int], bytes | None]
 """A file's checksum at an offset, or None if the file is no longer as it was seen."""
 
+Period = tuple[int, int]
+"""The first and last second of a log's lines."""
+
 
 class Log(NamedTuple):
     content: Fingerprint
@@ -32,6 +35,11 @@ class Log(NamedTuple):
     reading: str = ""
     """A checksum of the way of reading that it was loaded with. Format 1 kept none."""
     is_unloaded: bool = False
+
+    @property
+    def events(self) -> int:
+        """At most. Some rejects do not count against the file."""
+        return self.lines - self.blank_lines - self.rejects
 
 
 class Sighting(NamedTuple):
@@ -67,6 +75,8 @@ class Ledger:
 
     copies: set[tuple[int, int]] = field(default_factory=set)
     """The pairs of logs that repeat each other's lines, which only one of them has stored."""
+    periods: dict[int, Period] = field(default_factory=dict)
+    """Of the logs that have copies. Their stored rows may cover less."""
     to_read_again: set[int] = field(default_factory=set)
     """Logs that had left some of their lines to a copy that is now unloaded."""
 
@@ -162,6 +172,7 @@ class Ledger:
             "archives": self.archives,
         }
         stored |= {"copies": sorted(self.copies), "to_read_again": sorted(self.to_read_again)}
+        stored |= {"periods": self.periods}
         return json.dumps(stored, separators=(",", ":")).encode()
 
     @classmethod
@@ -174,6 +185,7 @@ class Ledger:
         ledger.files = {path: Sighting(*seen) for path, seen in stored.get("files", {}).items()}
         ledger.archives = {key: Sighting(*seen) for key, seen in stored.get("archives", {}).items()}
         ledger.copies = {(one, other) for one, other in stored.get("copies", ())}
+        ledger.periods = {int(n): (it[0], it[1]) for n, it in stored.get("periods", {}).items()}
         ledger.to_read_again = set(stored.get("to_read_again", ()))
         return ledger
 

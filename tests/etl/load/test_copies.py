@@ -155,15 +155,6 @@ def test_a_log_that_may_be_two_extracts_original_or_two_servers_merge(site, choi
     assert site.count() == requests
 
 
-def test_a_merge_without_repeated_lines_leaves_both_servers_their_health_checks(site):
-    site.write("a.log", "".join(merged(A, CHECKS)))
-    site.write("b.log", "".join(merged(B, CHECKS)))
-    site.clean()
-    site.write("both.log", "".join(merged(A, B, CHECKS)))
-    site.clean()
-    assert site.count() == 280
-
-
 def test_two_servers_that_came_with_their_merge_are_still_two_when_they_grow(site):
     logs = {"a": merged(A, CHECKS), "b": merged(B, A[10:13], CHECKS)}
     for name, lines in (logs | {"both": merged(*logs.values())}).items():
@@ -174,6 +165,48 @@ def test_two_servers_that_came_with_their_merge_are_still_two_when_they_grow(sit
         site.append(name, "".join(merged(traffic(name, range(first, 350, 2)), checks)))
     site.clean()
     assert site.count() == 283 + 2 * (25 + 10)
+
+
+def load_in_runs(site, files, runs):
+    for names in runs.split():
+        for name in names:
+            site.write(name, "".join(files[name]))
+        site.clean()
+
+
+@pytest.mark.parametrize("runs", ["abm", "ab m", "m ab", "m a b", "a m b"])
+@pytest.mark.parametrize("agent", [PROBE["agent"], CHROME], ids=["a probe", "a browser"])
+@pytest.mark.parametrize("is_one_run", [False, True], ids=["in turn", "at once"])
+def test_merged_servers_that_then_log_only_a_health_check(site, runs, agent, is_one_run):
+    files = {"a": merged(A, CHECKS), "b": merged(B, CHECKS), "m": merged(A, B, CHECKS, CHECKS)}
+    load_in_runs(site, files, runs)
+    for name in "ab":
+        site.append(name, line("/", ip="10.0.0.1", time=clock(300), agent=agent))
+        if name == "b" or not is_one_run:
+            site.clean()
+    assert site.count() == 282
+
+
+@pytest.mark.parametrize("runs", ["abm", "ab m", "m ab", "m a b", "a m b"])
+def test_servers_that_logged_a_health_check_after_their_merge_was_made(site, runs):
+    check = [line("/healthz", time=clock(300), **PROBE)]
+    files = {"a": merged(A, CHECKS, check), "b": merged(B, CHECKS, check)}
+    load_in_runs(site, files | {"m": merged(A, B, CHECKS, CHECKS)}, runs)
+    assert site.count() == 282
+
+
+@pytest.mark.parametrize("runs", ["abm", "ab m", "m ab", "a m b", "a mb"])
+def test_a_merge_without_repeated_lines_leaves_both_servers_their_health_checks(site, runs):
+    files = {"a": merged(A, CHECKS), "b": merged(B, CHECKS), "m": merged(A, B, CHECKS)}
+    load_in_runs(site, files, runs)
+    assert site.count() == 280
+
+
+@pytest.mark.parametrize("runs", ["xyw", "w xy", "x w y", "xy w"])
+def test_two_extracts_that_both_have_the_health_checks(site, runs):
+    files = {"x": merged(A[::4], CHECKS), "y": merged(A[1::4], CHECKS), "w": merged(A, CHECKS)}
+    load_in_runs(site, files, runs)
+    assert site.count() == 140
 
 
 def test_a_copys_unreadable_lines_are_stored_once(site):

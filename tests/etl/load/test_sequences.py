@@ -17,7 +17,8 @@ import pytest
 from etl import clean
 from etl.errors import Failure
 from etl.load.extracts import doubled_rows, find_extracts
-from etl.load.overlap import Relation, judge, repeated_rows
+from etl.load.overlap import Relation, judge, with_routine
+from etl.load.repeats import repeated_rows
 from etl.storage.manifest import Extent
 from tests.faults import disk_failing_from
 from tests.logs import CHROME, line
@@ -78,12 +79,12 @@ def rows_of(requests, log):
     )
 
 
-def decide(stored, new, copies):
+def decide(stored, new, copies, files):
     """One run's decisions. A doubt is a refusal, which a person answers with `copy`."""
     rows = pl.concat([*stored, *(rows_of(requests, log) for log, requests in new.items())])
     spans = rows.group_by("source").agg(pl.len(), first=pl.min("second"), last=pl.max("second"))
     extents = {log: Extent(*extent) for log, *extent in spans.iter_rows()}
-    for (one, other), relation in judge(rows, extents, {n: e.events for n, e in extents.items()}):
+    for (one, other), relation in judge(rows, extents, [*map(len, files)]):
         if relation is not Relation.SEPARATE:
             copies[one].add(other)
             copies[other].add(one)
@@ -92,7 +93,9 @@ def decide(stored, new, copies):
         copies[one].add(other)
         copies[other].add(one)
     rows = rows.join(doubled_rows(rows, copies, found), ["source", "row"], how="anti")
-    repeats = repeated_rows(rows, sorted(new, key=lambda log: -len(new[log])), copies)
+    periods = {log: (min(it).second, max(it).second) for log, it in enumerate(files)}
+    order = sorted(new, key=lambda log: -len(new[log]))
+    repeats = repeated_rows(with_routine(rows), order, copies, periods)
     return [rows.join(repeats, ["source", "row"], how="anti").with_columns(is_staged=False)]
 
 
@@ -108,7 +111,7 @@ def test_the_decisions(seed):
     for log, requests in enumerate(files):
         new[log] = requests
         if log == len(files) - 1 or rng.random() < 0.4:
-            stored, new = decide(stored, new, copies), {}
+            stored, new = decide(stored, new, copies, files), {}
     found = stored[0].select("second", "visitor_key", "url").rows()
     assert Counter(found) == Counter(servers[0] + servers[1])
 
@@ -163,12 +166,19 @@ def test_the_pipeline(site, tmp_path, seed):
         site.clean(overlap="copy")
         site.append(paths[name], late.text[cut:])
 
+    def check_health(step):
+        for name in rng.sample("ab", 2):
+            logs[name] += [check := Request(600 + step, 99, "/healthz")]
+            site.append(paths[name], check.text)
+            if rng.random() < 0.3:
+                site.clean(overlap="copy")
+
     def send_late_lines(step):
         logs[step] = [Request(rng.randrange(600), 9, f"/late{step}-{n}") for n in range(5)]
         site.write(f"late{step}", "".join(each.text for each in logs[step]))
 
     operations = [*[add_a_copy] * 4, rotate, unload_and_reload, delete_a_stored_file, restore]
-    operations += [crash, write_half_a_line, send_late_lines]
+    operations += [crash, write_half_a_line, check_health, check_health, send_late_lines]
     for step in range(6):
         rng.choice(operations)(step)
         if step == 5 or rng.random() < 0.4:
