@@ -1,5 +1,6 @@
 """How a stored table is declared. Storage, `show`, exports, DDL and the docs follow from this."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -72,10 +73,11 @@ class Table:
         """A select list of NULLs that have the columns' names and types."""
         return ", ".join(f"CAST(NULL AS {c.type}) AS `{c.name}`" for c in self.columns)
 
-    def conform(self, sql: str) -> str:
-        """A query for exactly this table's columns and types, from a query that has the names."""
-        casts = ", ".join(f"CAST(`{c.name}` AS {c.type}) AS `{c.name}`" for c in self.columns)
-        return f"SELECT {casts} FROM ({sql}\n) AS result"
+    def conform(self, sql: str, names: Sequence[str] = ()) -> str:
+        """A query for this table's columns, or for `names`, from a query that has them."""
+        casts = {c.name: f"CAST(`{c.name}` AS {c.type}) AS `{c.name}`" for c in self.columns}
+        cells = [casts.get(name, name) for name in names or casts]
+        return f"SELECT {', '.join(cells)} FROM ({sql}\n) AS result"
 
     @property
     def polars_schema(self) -> pl.Schema:

@@ -66,14 +66,10 @@ def update(commit: Commit, engine: Engine) -> None:
             # Open rows depend on the next day. If that is stale, its own batch sees to them.
             after = (shifted(days, 1) & manifest.whole_days) - stale
             engine.expect(events_on(days, manifest))
-            rows = engine.view(rows_of(Scope(engine, commit, {*days, *after}), before))
-            closed, still_open = commit.stage_all(
-                engine,
-                [
-                    (table, f"SELECT * FROM {rows} WHERE {test} AND {is_on(on)}", on)
-                    for test, on in (("NOT is_open", days), ("is_open", [*before, *days]))
-                ],
-            )
+            rows = rows_of(Scope(engine, commit, {*days, *after}), before)
+            is_wanted = f"{is_on(days)} OR (is_open AND {is_on(before)})"
+            rows = f"SELECT * FROM ({rows}\n) WHERE {is_wanted}"
+            closed, still_open = commit.stage_by_openness(engine, table, rows, [*before, *days])
             commit.remove(table, commit.data_files(table, map(str, before), only_open=True))
             commit.replace(table, map(str, days), closed)
             commit.add(table, still_open, is_open=True)

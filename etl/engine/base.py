@@ -80,10 +80,10 @@ class Engine(ABC):
         """Free what was kept."""
 
     @abstractmethod
-    def write(self, sql: str, folder: str, days: Sequence[str] | None) -> int:
+    def write(self, sql: str, folder: str, partition_by: Sequence[str] = ()) -> int:
         """Write Parquet files into a new folder, and return how many rows they should hold.
 
-        With `days`, which are all that the rows fall on, each day has a `day=` folder.
+        The columns in `partition_by` are not in the files, but name folders: `day=2026-03-10`.
         """
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """Writes a query's stream of Arrow batches as Parquet files, on several threads."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from itertools import chain, islice
@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 BATCHES_FOR_ONE_FILE = 3
 
 
-def write_batches(reader: Any, folder: str, by_day: bool, threads: int) -> int:
+def write_batches(reader: Any, folder: str, by: Sequence[str], threads: int) -> int:
     """Returns how many rows there were. Each thread has its own file in each partition."""
     first = list(islice(reader, BATCHES_FOR_ONE_FILE))
     batches, lock = chain(first, reader), Lock()
@@ -28,7 +28,7 @@ def write_batches(reader: Any, folder: str, by_day: bool, threads: int) -> int:
         with ExitStack() as files:
             for batch in iter(take, None):
                 rows += batch.num_rows
-                for place, part in _by_day(batch, folder) if by_day else [(folder, batch)]:
+                for place, part in _partitions(batch, folder, by):
                     if place not in writers:
                         writers[place] = files.enter_context(_open(place, number, part.schema))
                     writers[place].write_batch(part)
@@ -39,11 +39,14 @@ def write_batches(reader: Any, folder: str, by_day: bool, threads: int) -> int:
         return sum(pool.map(write, range(count)))
 
 
-def _by_day(batch: Any, folder: str) -> Iterator[tuple[str, Any]]:
-    days, rest = pc.unique(batch["day"]), batch.drop_columns("day")
-    for day in days:
-        part = rest if len(days) == 1 else rest.filter(pc.equal(batch["day"], day))
-        yield f"{folder}/day={day.as_py()}", part
+def _partitions(batch: Any, folder: str, by: Sequence[str]) -> Iterator[tuple[str, Any]]:
+    if not by:
+        yield folder, batch
+        return
+    values, rest = pc.unique(batch[by[0]]), batch.drop_columns(by[0])
+    for value in values:
+        part = rest if len(values) == 1 else rest.filter(pc.equal(batch[by[0]], value))
+        yield from _partitions(part, f"{folder}/{by[0]}={str(value.as_py()).lower()}", by[1:])
 
 
 def _open(folder: str, number: int, schema: Any) -> Any:

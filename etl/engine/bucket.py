@@ -34,9 +34,9 @@ class BucketEngine(EmbeddedEngine):
             self._copies |= zip(wanted, threads.map(_fetch, wanted, wanted.values()), strict=True)
         return super().read(table, [self._copies[file] for file in files])
 
-    def write(self, sql: str, folder: str, days: Sequence[str] | None) -> int:
+    def write(self, sql: str, folder: str, partition_by: Sequence[str] = ()) -> int:
         local = Path(self._new_folder())
-        rows = super().write(sql, str(local), days)
+        rows = super().write(sql, str(local), partition_by)
         for file in local.rglob("*.parquet"):
             filesystem(folder).write(f"{folder}/{file.relative_to(local)}", file.read_bytes())
         shutil.rmtree(local, ignore_errors=True)

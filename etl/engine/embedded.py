@@ -145,16 +145,13 @@ class EmbeddedEngine(Engine):
         while self._kept:
             self._execute(f"DROP TABLE {self._kept.pop()}")
 
-    def write(self, sql: str, folder: str, days: Sequence[str] | None) -> int:
+    def write(self, sql: str, folder: str, partition_by: Sequence[str] = ()) -> int:
         # Arrow writes Parquet in half the time that DuckDB takes.
         from etl.engine.batch_writing import write_batches
 
-        query = translate(sql)
-        if days and len(days) == 1:
-            query, folder = f"SELECT * EXCLUDE (day) FROM ({query})", f"{folder}/day={days[0]}"
         with self._cursor() as cursor:
-            batches = cursor.sql(query).to_arrow_reader(ROWS_A_BATCH)
-            return write_batches(batches, folder, len(days or ()) > 1, self._cores)
+            batches = cursor.sql(translate(sql)).to_arrow_reader(ROWS_A_BATCH)
+            return write_batches(batches, folder, partition_by, self._cores)
 
     def fetch(self, sql: str) -> Iterator[pl.DataFrame]:
         with self._cursor() as cursor:

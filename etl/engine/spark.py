@@ -156,13 +156,10 @@ class SparkEngine(Engine):
         if spark_session.is_alive():
             self.release()
 
-    def write(self, sql: str, folder: str, days: Sequence[str] | None) -> int:
+    def write(self, sql: str, folder: str, partition_by: Sequence[str] = ()) -> int:
         counted = Observation()
         rows = self.session.sql(sql).observe(counted, F.count("*").alias("rows"))
-        if days and len(days) == 1:
-            rows.drop("day").write.parquet(as_url(f"{folder}/day={days[0]}"))
-        else:
-            rows.write.parquet(as_url(folder), partitionBy="day" if days else None)
+        rows.write.parquet(as_url(folder), partitionBy=list(partition_by) or None)
         return int(counted.get["rows"])
 
     def fetch(self, sql: str) -> Iterator[pl.DataFrame]:

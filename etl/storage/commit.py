@@ -64,18 +64,39 @@ class Commit(Snapshot):
         self, engine: Engine, table: Table, sql: str, days: Collection[date] = ()
     ) -> list[DataFile]:
         """Have the engine write a query's rows, and check that all of them arrived."""
-        folder, files = self.new_folder(), self.warehouse.files
+        folder = self.new_folder()
         partitions = sorted(map(str, days)) if table.daily else [WHOLE]
-        rows = engine.write(table.conform(sql), folder, partitions if table.daily else None)
-        counted = {
-            DataFile(file.path, partition, file.size): row_count(file.path)
-            for partition in partitions
-            for file in files.children(place(folder, partition))
-            if file.name.startswith("part-")
-        }
-        if sum(counted.values()) != rows:
+        if table.daily and len(partitions) == 1:  # The rows then need no sorting out.
+            names = [name for name in table.names if name != "day"]
+            rows = engine.write(table.conform(sql, names), place(folder, *partitions))
+        else:
+            rows = engine.write(table.conform(sql), folder, ["day"] * table.daily)
+        return self._written([folder], partitions, rows)[0]
+
+    def stage_by_openness(
+        self, engine: Engine, table: Table, sql: str, days: Collection[date]
+    ) -> list[list[DataFile]]:
+        """For a query that also has `is_open`: the files of the closed rows, and of the open."""
+        folder, names = self.new_folder(), [*table.names, "is_open"]
+        rows = engine.write(table.conform(sql, names), folder, ["is_open", "day"])
+        folders = [f"{folder}/is_open={value}" for value in ("false", "true")]
+        return self._written(folders, sorted(map(str, days)), rows)
+
+    def _written(
+        self, folders: Sequence[str], partitions: Sequence[str], rows: int
+    ) -> list[list[DataFile]]:
+        counted = [
+            {
+                DataFile(file.path, partition, file.size): row_count(file.path)
+                for partition in partitions
+                for file in self.warehouse.files.children(place(folder, partition))
+                if file.name.startswith("part-")
+            }
+            for folder in folders
+        ]
+        if sum(sum(sizes.values()) for sizes in counted) != rows:
             raise self._not_shared()
-        return [file for file, size in counted.items() if size]
+        return [[file for file, size in sizes.items() if size] for sizes in counted]
 
     def check_staged(self, written: Iterable[DataFile]) -> None:
         """Tasks say what they wrote. The driver must see the same."""
