@@ -24,7 +24,7 @@ from etl.load.days import enter_events
 from etl.load.derivation import Derivation, deriver
 from etl.load.rewriting import rewrite, share_out
 from etl.load.strays import discard_strays
-from etl.load.task import Partitioned, by_day
+from etl.load.task import Partitioned, by_day, in_row_groups
 from etl.load.withholding import Withholding
 from etl.progress import counted
 from etl.rules import Rules
@@ -181,5 +181,5 @@ def _derive_files(
             counts.append(of_file)
             worker.advance(file.size)
 
-    written = write_files(folder, events())
+    written = write_files(folder, in_row_groups(events()))
     return _Derived(replaced, written, Counts.of_tasks(counts))

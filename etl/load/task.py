@@ -61,7 +61,7 @@ def clean(
                 for split, count in _by_split(withheld, counts):
                     split.withheld += count
                 events = events.remove(is_withheld)
-            yield from by_day(events, counts) if events.height else ()
+            yield from in_row_groups(by_day(events, counts)) if events.height else ()
         if parsed.rejects.height:
             rejects = parsed.rejects.with_columns(origins[parsed.rejects["row"]]).sort("row")
             rejects = withholding.safe_rejects(rejects)
@@ -88,6 +88,13 @@ def by_day(events: pl.DataFrame, counts: Counts) -> Partitioned:
         return
     for (day,), rows in events.partition_by("day", as_dict=True, include_key=False).items():
         yield str(day), rows
+
+
+def in_row_groups(events: Partitioned) -> Partitioned:
+    """Page views and bots get row groups of their own, so that a scan for them skips the rest."""
+    for day, rows in events:
+        is_view, is_bot = rows["kind"] == "page_view", rows["kind"] == "bot"
+        yield from ((day, rows.filter(each)) for each in (is_view, is_bot, ~(is_view | is_bot)))
 
 
 def _batches(splits: Sequence[Split], counts: Counts) -> Iterator[tuple[Reader, list[_Read]]]:

@@ -94,7 +94,7 @@ class Content:
         return int(length)
 
     def read(self, size: int) -> bytes:
-        parts, held = [self._pending], len(self._pending)
+        parts, held = [self._pending] if self._pending else [], len(self._pending)
         while held < size and (chunk := self._chunk(size - held)):
             parts.append(chunk)
             held += len(chunk)

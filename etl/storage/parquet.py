@@ -46,7 +46,8 @@ class _File:
             schema,
             compression="zstd",
             use_dictionary=[name for name in schema.names if name not in PLAIN],
-            write_statistics=["time"],
+            write_statistics=["time", "kind", "bot"],
+            write_batch_size=65_536,
             store_schema=False,
         )
 
