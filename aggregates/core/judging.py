@@ -38,7 +38,7 @@ def update(commit: Commit, engine: Engine) -> None:
 
 
 def _serving(scope: Scope, days: Collection[date]) -> str:
-    on_days = is_on(days).replace("day IN", "today.day IN")
+    on_days = is_on(days, "today.day")
     return f"({step('serving_sites', site_days=scope.stored(SITE_DAYS), on_days=on_days)})"
 
 

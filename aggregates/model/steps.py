@@ -23,6 +23,6 @@ def literal(value: object) -> str:
     return f"'{value}'" if is_plain else f"decode(unhex('{value.encode().hex()}'), 'UTF-8')"
 
 
-def is_on(days: Iterable[date]) -> str:
+def is_on(days: Iterable[date], column: str = "day") -> str:
     listed = ", ".join(map(literal, sorted(days)))
-    return f"day IN ({listed})" if listed else "false"
+    return f"{column} IN ({listed})" if listed else "false"
