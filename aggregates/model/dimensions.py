@@ -98,6 +98,8 @@ _ALL = [
     Dimension(Column("goal", "string", "A goal reached."), {"sessions": "goals"}, is_list=True),
 ]
 DIMENSIONS = {dimension.column.name: dimension for dimension in _ALL}
+OF_BOTS = [DIMENSIONS[name] for name in ("bot", "bot_category", "reason")]
+"""They are NULL for people."""
 
 SEGMENT = (
     Column("dimension", "string", "One of province (China's), device, channel (the session's)."),

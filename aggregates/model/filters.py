@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from aggregates.model.dimensions import Dimension
+from aggregates.model.dimensions import OF_BOTS, Dimension
 from aggregates.model.steps import literal
 from etl.errors import UsageError
 from etl.values import as_list, known, read_value
@@ -20,6 +20,11 @@ class Filter(NamedTuple):
     operator: str
     values: list[object]
     """Any of them will do. None stands for unknown."""
+
+    @property
+    def keeps_only_bots(self) -> bool:
+        has_a_value = (None in self.values) == self.operator.startswith("!")
+        return self.dimension in OF_BOTS and has_a_value
 
     def sql(self, column: str) -> str:
         if self.dimension.is_list:

@@ -84,6 +84,20 @@ class Query:
         """The measures whose answer for a day can change when the next day comes."""
         return [m for m in self.measures if (self._choosing() | words(m.sql)) & PROVISIONAL]
 
+    def is_sum_of(self, finer: "Query") -> bool:
+        """Whether adding up the rows of its answer gives this one's."""
+
+        def counted(query: Query) -> object:
+            filters = [(each.dimension.sql, each.operator, each.values) for each in query.filters]
+            return filters, query.only, query._tables
+
+        keys = [(key.column.name, key.sql) for key in finer.by]
+        return (
+            counted(self) == counted(finer)
+            and all((key.column.name, key.sql) in keys for key in self.by)
+            and all(m in finer.measures and m.adds_up and m.is_count for m in self.measures)
+        )
+
     def sql(self, scope: Scope, stored: str | None = None) -> str:
         """With its `stored` answer at hand, only the provisional measures are counted again."""
         scope = replace(scope, filters=[*scope.filters, *self.filters])

@@ -100,6 +100,8 @@ class Scope:
             f"events.`{name}`" for name in [*EVENTS.names, "row_id"] if name != "kind"
         )
         tables = {"events": self.stored(EVENTS), "bot_visitors": self.stored(BOT_VISITORS)}
+        if any(each.keeps_only_bots for each in self.filters):
+            tables["events"] = f"({step('bot_events', **tables)})"
         return self._view(step("judged_events", other_columns=others, **tables))
 
     def _view(self, sql: str) -> str:

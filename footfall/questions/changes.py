@@ -28,9 +28,10 @@ def changes(reader: Reader, question: Question, days_earlier: int) -> Changes:
             "Changes are of one measure that adds up, by a dimension: pv by page, say."
         )
     earlier = replace(question, selection=question.selection.earlier(days_earlier))
-    now, before = (
+    # A panel is probably counting the later rows meanwhile, so they come second.
+    before, now = (
         each.answer(reader).rename({measure.column.name: name})
-        for each, name in ((question, "now"), (earlier, "before"))
+        for each, name in ((earlier, "before"), (question, "now"))
     )
     totals = int(now["now"].sum()), int(before["before"].sum())
     change = totals[0] - totals[1]

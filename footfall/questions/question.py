@@ -132,23 +132,24 @@ def _answer(query: Query, selection: Selection, reader: Reader) -> pl.DataFrame:
     if whole := rollup(query, scope):
         return reader.fetch(whole)
 
-    # The measures of one table may be stored, and those of another not.
+    # Some measures may be stored and others not: those of one table, or sums but not uniques.
     groups: dict[object, list[Measure]] = {}
     for measure in query.measures:
-        groups.setdefault(measure is NEW_VISITORS or measure.table.name, []).append(measure)
-    statements, anew = [], []
+        is_sum = all(part.adds_up for part in measure.parts or [measure])
+        groups.setdefault(measure is NEW_VISITORS or (measure.table, is_sum), []).append(measure)
+    parts, anew = [], []
     for measures in groups.values():
         if len(groups) > 1 and (stored := rollup(replace(query, measures=measures), scope)):
-            statements.append(stored)
+            parts.append(reader.fetch(stored))
         else:
             anew += measures
     if anew and not is_open:
         scope = reader.scope(selection.countable_days(manifest))
     if counted := [measure for measure in anew if measure is not NEW_VISITORS]:
-        statements.append(replace(query, measures=counted).sql(scope))
+        parts.append(reader.count(replace(query, measures=counted), scope))
     if NEW_VISITORS in anew:
-        statements.append(_new_visitors(query, scope.days, reader))
-    return _side_by_side([*map(reader.fetch, statements)], query)
+        parts.append(reader.fetch(_new_visitors(query, scope.days, reader)))
+    return _side_by_side(parts, query)
 
 
 def _side_by_side(parts: list[pl.DataFrame], query: Query) -> pl.DataFrame:

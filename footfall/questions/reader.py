@@ -7,6 +7,7 @@ from datetime import date
 import polars as pl
 
 from aggregates.model.filters import Filter
+from aggregates.model.query import Query
 from aggregates.model.scope import Scope
 from etl.engine.base import Engine
 from etl.storage.warehouse import Warehouse
@@ -25,6 +26,9 @@ class Reader:
 
     def fetch(self, sql: str) -> pl.DataFrame:
         return pl.concat(self.engine.fetch(sql))
+
+    def count(self, query: Query, scope: Scope) -> pl.DataFrame:
+        return self.fetch(query.sql(scope))
 
     def keep(self, sql: str) -> str:
         return self.engine.keep(sql)

@@ -2,7 +2,9 @@
 
 import threading
 import weakref
+from collections import deque
 from dataclasses import replace
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +14,8 @@ from cachetools import LRUCache, cachedmethod
 from aggregates.core.catalog import REPORTS, reports_with
 from aggregates.core.periods import RETURNS
 from aggregates.core.staleness import is_current
+from aggregates.model.query import Query
+from aggregates.model.scope import Scope
 from aggregates.model.tables import BOT_VISITORS, PAGE_VIEWS, SESSIONS
 from etl.engine.choice import choose_engine
 from etl.errors import UsageError
@@ -27,6 +31,7 @@ FEW_EVENTS = 300_000
 """So few are held in memory, as opening their files would take longer than counting them."""
 OFTEN_READ = ("pages", "sources", "provinces", "countries", "bots")
 """The reports behind the top of the page."""
+QUERIES_OF_A_CLICK = 30
 MOST_ROWS = 5_000_000
 MOST_STATEMENTS = 5000
 """An engine keeps each view that it has made, so after this many statements it is replaced."""
@@ -42,6 +47,7 @@ class CachingReader(Reader):
         self.stamp, self.statements = stamp, 0
         self._answers: LRUCache[Any, pl.DataFrame] = LRUCache(CACHE_BYTES, _size)
         self._kept: dict[Any, str] = {}
+        self._lately: deque[tuple[Query, set[date], str]] = deque(maxlen=QUERIES_OF_A_CLICK)
         self._turn = threading.Condition()
         self.fetch("SELECT 1 AS ready")  # Threads must not start the engine together.
         if self.manifest.events <= FEW_EVENTS and self.engine.name == "embedded":
@@ -65,6 +71,17 @@ class CachingReader(Reader):
 
     def fetch(self, sql: str) -> pl.DataFrame:
         return self._fetch(sql)
+
+    def count(self, query: Query, scope: Scope) -> pl.DataFrame:
+        """Panels often ask for the same rows, one in more detail than another."""
+        days = set(scope.days)
+        for finer, its_days, sql in [*self._lately]:
+            if its_days == days and query.is_sum_of(finer):
+                rows, sums = self.fetch(sql), [pl.sum(m.column.name) for m in query.measures]
+                keys = [key.column.name for key in query.by]
+                return rows.group_by(keys).agg(sums) if keys else rows.select(sums)
+        self._lately.append((query, days, sql := query.sql(scope)))
+        return self.fetch(sql)
 
     @cachedmethod(lambda self: self._kept, condition=lambda self: self._turn)
     def _keep(self, sql: str) -> str:

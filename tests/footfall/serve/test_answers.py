@@ -155,6 +155,21 @@ def test_random_queries_equal_a_recount_with_ten_asking_at_once(server, truth):
     assert sum(len(asked["where"]) > 1 and len(rows) > 1 for asked, rows in cases) > 20
 
 
+@pytest.mark.parametrize("where", [["browser!=Opera"], ["page!=/a", "hour!=3"]])
+def test_a_coarser_question_after_a_finer_one(server, truth, where):
+    filters = [(name, "!=", wanted) for name, wanted in (each.split("!=") for each in where)]
+    filters = [(name, op, int(it) if it.isdigit() else it) for name, op, it in filters]
+    for days in ((DAYS[0], DAYS[5]), (DAYS[0], DAYS[6])):
+        views = selected(truth, "page_views", days, filters)
+        asked = {"start": days[0], "end": days[1], "where": where}
+        for by, measure in (("device,host", "pv,uv"), ("host", "pv"), ("", "pv"), ("host", "uv")):
+            rows = server.get("query", measures=measure, by=by, **asked)
+            if by in ("host", ""):
+                groups = recount.grouped(views, lambda view, by=by: by and view.host)
+                expected = {key: MEASURES["page_views"][measure](it) for key, it in groups.items()}
+                assert {row.get("host", ""): row[measure] for row in rows} == expected
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_visitor_is_new_on_first_passing_the_filters(server, truth, seed):
     names = ["device", "channel"] if seed % 2 else ["page", "host", "goal"]
