@@ -34,13 +34,13 @@ def known(name: str, among: Mapping[str, Named], what: str) -> Named:
     raise UsageError(f"There is no {what} '{name}'{hint} The {what}s are {', '.join(among)}.")
 
 
-def read_day(value: object, name: str) -> date:
-    """`today` and `yesterday` are by this machine's clock."""
+def read_day(value: object, name: str, today: date | None = None) -> date:
+    """Given `today`, it also takes that word and `yesterday`."""
     if isinstance(value, date):
         return date(value.year, value.month, value.day)
     text = str(value).strip().lower()
-    if text in ("today", "yesterday"):
-        return date.today() - timedelta(text == "yesterday")
+    if today and text in ("today", "yesterday"):
+        return today - timedelta(text == "yesterday")
     parts = re.fullmatch(r"([0-9]{4})[-/.]?([0-9]{1,2})[-/.]?([0-9]{1,2})", text)
     with suppress(ValueError):
         if parts and len(text) >= 8:

@@ -114,8 +114,8 @@ class Site:
         goal: str | None = None,
     ) -> pl.DataFrame:
         """Exact figures from day `start` to day `end`, in order of time, then largest first."""
-        days = read_range(start, end)
         with self._opened() as (warehouse, engine):
+            days = read_range(start, end, warehouse.manifest.today())
             asked = Question.of(
                 warehouse.manifest, names(measures), names(by or ()), where or (), days, goal
             )
@@ -136,10 +136,18 @@ class Site:
         return pl.concat(self.report_batches(name, where, start, end, total, limit))
 
     def report_batches(
-        self, name: str, where: Where | None, start: Day, end: Day, total: bool, limit: int | None
+        self,
+        name: str,
+        where: Where | None,
+        start: Day,
+        end: Day,
+        total: bool,
+        limit: int | None,
+        called: tuple[str, str] = ("start", "end"),
     ) -> Iterator[pl.DataFrame]:
-        days = read_range(start, end)
+        """`called` is what a message calls `start` and `end`."""
         with self._opened() as (warehouse, engine):
+            days = read_range(start, end, warehouse.manifest.today(), called)
             each = find_report(name, warehouse)
             yield from _limited(show(warehouse, engine, each, days, where or (), total), limit)
 

@@ -21,7 +21,6 @@ from etl.files import is_local
 from etl.settings import load_settings
 from etl.storage.locations import locate
 from etl.storage.warehouse import Warehouse
-from etl.values import read_day
 from etl.version import own_version
 from footfall import api
 from footfall.output import Output, print_rows
@@ -136,9 +135,9 @@ def show(
     engine: EngineName = None,
 ) -> None:
     """Print a report."""
-    start, end = first and read_day(first, "--from"), last and read_day(last, "--to")
     site = api.open(warehouse, config=config, engine=engine)
-    print_rows(site.report_batches(report, where, start, end, total, limit), output)
+    rows = site.report_batches(report, where, first, last, total, limit, ("--from", "--to"))
+    print_rows(rows, output)
 
 
 @app.command()
@@ -234,7 +233,7 @@ def digest(
     from footfall.digest.command import digest
 
     settings = load_settings(config, warehouse=warehouse, engine=engine)
-    print(digest(settings, read_day(day, "--day") if day else None, output, language, max_age))
+    print(digest(settings, day, output, language, max_age))
 
 
 @app.command()

@@ -1,12 +1,13 @@
 """What a warehouse knows about its own tables. It changes only as part of a commit."""
 
 import uuid
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from pydantic import AliasChoices, BaseModel, Field
 
-from etl.rules import OwnReport, Rules
+from etl.rules import AS_LOGGED, OwnReport, Rules
 from etl.storage.access import Readers
 
 
@@ -95,6 +96,17 @@ class Manifest(BaseModel):
     asset_referrers: dict[str, int] = {}
     readings: list[dict[str, Any]] = []
     """The custom formats that logs were read with, for later runs that are given none."""
+
+    def today(self) -> date:
+        """By the clock that the days are counted in, which may not be this machine's."""
+        now = datetime.now(UTC)
+        if self.rules.timezone != AS_LOGGED:
+            return now.astimezone(ZoneInfo(self.rules.timezone)).date()
+        past = [day for day, periods in self.offsets.items() if periods and day <= now.date()]
+        if not past:
+            return date.today()
+        offset, _ = max(self.offsets[max(past)].items(), key=lambda each: each[1].last)
+        return (now + timedelta(minutes=offset)).date()
 
     @property
     def events(self) -> int:

@@ -25,7 +25,7 @@ def facts(warehouse: Warehouse) -> dict[str, Any]:
     """Dates in it are days since 1970."""
     manifest = warehouse.manifest
     views = daily_views(warehouse)
-    today = date.today()
+    today = manifest.today()
     span = main_span(views, today) if views else Span(today, today, today)
     return {
         "name": site_name(manifest),

@@ -62,10 +62,10 @@ class Selection:
 
 
 def read_range(
-    start: object, end: object, names: tuple[str, str] = ("start", "end")
+    start: object, end: object, today: date, names: tuple[str, str] = ("start", "end")
 ) -> tuple[date, date]:
-    first = date.min if start is None else read_day(start, names[0])
-    last = date.max if end is None else read_day(end, names[1])
+    first = date.min if start is None else read_day(start, names[0], today)
+    last = date.max if end is None else read_day(end, names[1], today)
     if first > last:
         raise UsageError(f"The first day, {first}, is after the last, {last}.")
     return first, last

@@ -72,7 +72,7 @@ def _funnel(reader: CachingReader, given: Parameters) -> str:
     steps = read_steps(texts)
     for goal in (each.values[0] for each in steps if each.dimension is GOAL):
         known_goal(str(goal), reader.manifest)
-    counts = funnel(reader, given.selection(), steps)
+    counts = funnel(reader, given.selection(reader.manifest), steps)
     return json.dumps(
         [{"step": s, "sessions": n} for s, n in zip([None, *texts], counts, strict=True)]
     )
@@ -80,7 +80,7 @@ def _funnel(reader: CachingReader, given: Parameters) -> str:
 
 def _paths(reader: CachingReader, given: Parameters) -> str:
     given.require("page")
-    rows = journeys.paths(reader, given.selection(), str(given.text("page")))
+    rows = journeys.paths(reader, given.selection(reader.manifest), str(given.text("page")))
     ranked = rows.sort("side", "pv", "page", descending=[True, True, False])
     ranked = ranked.with_columns(total=pl.sum("pv").over("side"))
     if (limit := given.number("limit")) is not None:
@@ -90,25 +90,29 @@ def _paths(reader: CachingReader, given: Parameters) -> str:
 
 
 def _retention(reader: CachingReader, given: Parameters) -> str:
-    return journeys.cohorts(reader, given.selection()).write_json()
+    return journeys.cohorts(reader, given.selection(reader.manifest)).write_json()
 
 
 def _visits(reader: CachingReader, given: Parameters) -> str:
     limit = given.number("limit", most=10_000)
-    return journeys.visits(reader, given.selection(), 50 if limit is None else limit).write_json()
+    return journeys.visits(
+        reader, given.selection(reader.manifest), 50 if limit is None else limit
+    ).write_json()
 
 
 def _visit(reader: CachingReader, given: Parameters) -> str:
     given.require("from", "to", "session_key")
     key = given.number("session_key", -(2**63), 2**63 - 1) or 0
-    return journeys.visit_steps(reader, given.selection(), key).write_json()
+    return journeys.visit_steps(reader, given.selection(reader.manifest), key).write_json()
 
 
 def _now(reader: CachingReader, given: Parameters) -> str:
     """The start is a whole minute, so that everyone who asks in one minute shares an answer."""
     now = datetime.now(UTC).replace(second=0, microsecond=0, tzinfo=None)
     selection = replace(
-        given.selection(), first=now.date() - timedelta(1), last=now.date() + timedelta(1)
+        given.selection(reader.manifest),
+        first=now.date() - timedelta(1),
+        last=now.date() + timedelta(1),
     )
     only = f"time BETWEEN {literal(now - RECENT)} AND {literal(now + RECENT)}"
     query = Query([MEASURES["uv"], MEASURES["pv"]], [], selection.filters, only).checked()

@@ -50,11 +50,11 @@ class Parameters:
             raise UsageError(f"{name} is a whole number from {least} to {most}, and not '{text}'.")
         return int(text)
 
-    def _days(self) -> tuple[date, date]:
-        return read_range(self.text("from"), self.text("to"), ("from", "to"))
+    def _days(self, manifest: Manifest) -> tuple[date, date]:
+        return read_range(self.text("from"), self.text("to"), manifest.today(), ("from", "to"))
 
-    def selection(self) -> Selection:
-        selection = Selection.of(self._days(), self.all("where"))
+    def selection(self, manifest: Manifest) -> Selection:
+        selection = Selection.of(self._days(manifest), self.all("where"))
         self._check_private([each.dimension.column.name for each in selection.filters])
         return selection
 
@@ -65,7 +65,7 @@ class Parameters:
             measures or TRAFFIC,
             by,
             self.all("where"),
-            self._days(),
+            self._days(manifest),
             self.text("goal"),
             self.text("report"),
         )

@@ -1,7 +1,8 @@
 """`footfall digest`, on a week of steady traffic and one day with a rush."""
 
 import re
-from datetime import date, timedelta
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
@@ -10,7 +11,8 @@ from footfall.status import PROBLEMS
 from tests.logs import GOOGLEBOT, line
 from tests.nights import Site
 
-TODAY = date.today()
+SHANGHAI = ZoneInfo("Asia/Shanghai")
+TODAY = datetime.now(SHANGHAI).date()
 YESTERDAY = TODAY - timedelta(1)
 RUSH = "/sale<b>`[x](y)`/198.51.100.7"
 
@@ -52,7 +54,7 @@ def test_yesterday_against_the_same_weekday_with_what_changed(shop):
     for cause in ("/sale<b>`[x](y)`/[address]", "Baidu · Search", "Shanghai", "Googlebot"):
         assert f"+12 {cause} (0 → 12)" in text
     assert "nothing that needs a person" in text
-    assert digest(shop) == text or date.today() != TODAY
+    assert digest(shop) == text or datetime.now(SHANGHAI).date() != TODAY
 
 
 def test_an_unfinished_day_is_compared_hour_for_hour(shop):

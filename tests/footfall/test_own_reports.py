@@ -59,7 +59,7 @@ def test_a_changed_one_is_counted_again_and_a_removed_one_goes(site):
         ("reports.x.by = ['pth']", "reports.x: There is no dimension 'pth'; did you mean 'path'"),
         ("reports.x = { by = 'path', measures = 'bounces' }", "does not go with"),
         ("reports.x.by = ['ip']", "cannot list ip"),
-        ("reports.x.where = { day = 'yesterday' }", "every day"),
+        ("reports.x.where = { day = '2026-03-10' }", "every day"),
         ("reports.pages.by = ['path']", "Choose another"),
         ("reports.'../x'.by = ['path']", "small letters"),
         ("reports.x.measure = ['pv']", "did you mean 'measures'"),

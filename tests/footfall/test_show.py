@@ -1,5 +1,5 @@
 import json
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -98,10 +98,16 @@ def test_a_range_with_no_days_has_no_rows(show):
         assert show("provinces", "--from", "2030-01-01", *options) == []
 
 
-def test_yesterday(site):
-    days = [date.today() - timedelta(back) for back in (2, 1, 0)]
-    site.write("a.log", "".join(line(day=f"{day:%d/%b/%Y}") for day in days))
-    site.clean()
+# The two clocks are 25 hours apart, so at least one never shows this machine's date.
+@pytest.mark.parametrize(
+    ("offset", "zone", "hours"),
+    [("+1400", None, 14), ("-1100", None, -11), ("+1300", "Pacific/Kiritimati", 14)],
+)
+def test_yesterday_is_the_sites(site, offset, zone, hours):
+    today = (datetime.now(UTC) + timedelta(hours=hours)).date()
+    days = [today - timedelta(back) for back in (2, 1, 0)]
+    site.write("a.log", "".join(line(day=f"{day:%d/%b/%Y}", offset=offset) for day in days))
+    site.clean(timezone=zone)
     # The total needs tables that the clean stage alone does not make.
     total = site.command("show", "hosts", "--from", "yesterday", "--total", "--output", "csv")
     assert total.stdout.split() == ["host,pv,uv,ips", ",2,1,1"]
