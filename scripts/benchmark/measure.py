@@ -35,7 +35,7 @@ def _resident(process: psutil.Process) -> int:
     return 0
 
 
-def measure(*command: str | Path, folder: Path | None = None) -> Measured:
+def measure(*command: str | Path, folder: Path | None = None, may_fail: bool = False) -> Measured:
     os.sync()  # Or the first command to sync a file would wait for the generated logs too.
     environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
@@ -57,7 +57,7 @@ def measure(*command: str | Path, folder: Path | None = None) -> Measured:
         seconds = time.monotonic() - started
         output.seek(0)
         errors.seek(0)
-        if process.returncode:
+        if process.returncode and not may_fail:
             raise SystemExit(f"{command} failed:\n{errors.read()[-3000:]}")
         return Measured(seconds, peak, output.read())
 
@@ -66,9 +66,11 @@ def module(name: str, *arguments: str | Path) -> Measured:
     return measure(sys.executable, "-m", name, *arguments)
 
 
-def footfall(*arguments: str | Path, checkout: Path | None = None) -> Measured:
+def footfall(
+    *arguments: str | Path, checkout: Path | None = None, may_fail: bool = False
+) -> Measured:
     """`checkout` holds another version of Footfall to run in place of this one."""
-    return measure(sys.executable, "-m", "footfall", *arguments, folder=checkout)
+    return measure(sys.executable, "-m", "footfall", *arguments, folder=checkout, may_fail=may_fail)
 
 
 def show(name: str, timed: Measured, detail: str = "") -> None:

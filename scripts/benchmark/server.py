@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlencode
 from urllib.request import urlopen
@@ -127,6 +128,14 @@ def time_clicks(page: Page, address: str) -> None:
         print(f"{name:<28}{first / 1000:>12.2f} s{visible / 1000:>12.2f} s", flush=True)
 
 
+def time_opening(page: Page, file: Path) -> None:
+    started = time.monotonic()
+    page.goto(file.resolve().as_uri())
+    page.wait_for_selector("body[aria-busy=false]", state="attached")
+    seconds, size = time.monotonic() - started, file.stat().st_size / 1e6
+    print(f"{file.name}, {size:.1f} MB: all drawn in {seconds:.2f} s", flush=True)
+
+
 def time_users(address: str, users: int) -> None:
     """Each asks what the top of the page asks, under a filter of their own."""
 
@@ -169,6 +178,7 @@ def main() -> None:
             )
             page = browser.new_page(viewport=WINDOW)
             page.set_default_timeout(120_000)
+            time_opening(page, Path(given.warehouse, "dashboard.html"))
             time_clicks(page, f"{address}#range={given.range}")
         if given.users:
             time_users(address, given.users)

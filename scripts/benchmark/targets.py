@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from scripts.benchmark import reference_day
+from scripts.benchmark import commands, reference_day
 from scripts.benchmark.goaccess import check_agreement, counts_in, goaccess
 from scripts.benchmark.measure import footfall, measure, show, size_of, timed_run
 
@@ -103,6 +103,12 @@ class Benchmark:
         times = self.beside_goaccess("The next night", self.day(DAYS), warehouse, last)
         conclude("The next night, times GoAccess on that day", times.goaccess / times.footfall)
 
+    def commands(self) -> None:
+        """It changes the warehouse of ten days, so it comes after the parts that use that."""
+        logs, warehouse, _ = self.ten_days
+        commands.time_reading(warehouse, self.scratch)
+        commands.time_removing(warehouse, min((logs / str(DAYS - 1)).iterdir()))
+
     def short(self) -> None:
         logs, warehouse, audience = self.new_folder(), self.new_folder(), reference_day.PASSING
         reference_day.write_day(logs, self.options.lines, seed=self.options.seed, audience=audience)
@@ -125,6 +131,7 @@ class Benchmark:
             conclude("One day on Spark over the time before", first.seconds / earlier.seconds)
             show("show provinces --total, before", was := footfall(*total, old, checkout=checkout))
             conclude("show provinces --total, times the speed before", was.seconds / shown.seconds)
+            timed_run("Upgrading that warehouse", self.day(0), old)
         night = timed_run("The next night on Spark", self.day(1), warehouse, *on_spark)
         conclude("A night on Spark over its first day", night.seconds / first.seconds)
 
@@ -158,7 +165,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["first", "days", "night", "short", "spark", "large", "limited"]
+    parts = ["first", "days", "night", "commands", "short", "spark", "large", "limited"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
     parser.add_argument("--goaccess", type=Path, required=True, help="built with mmdb support")
