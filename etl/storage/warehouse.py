@@ -199,7 +199,7 @@ class Warehouse(Snapshot):
 
         for file in self.data_files(table, [partition]):
             for batch in read_batches(file, rows=rows):
-                yield _conform(batch.lazy(), table, pl.lit(partition)).collect()
+                yield _conform(batch.lazy(), table, pl.lit(partition)).collect(engine="in-memory")
 
     def scan(self, table: Table, partitions: Iterable[str] | None = None) -> pl.LazyFrame:
         """The rows of some partitions, or of all."""

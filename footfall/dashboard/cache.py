@@ -2,13 +2,15 @@
 
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from importlib.resources import files
 from typing import TypedDict
 
+from aggregates.core.periods import RETURNS
 from etl.storage.locations import replace_file
 from etl.storage.warehouse import Warehouse
-from footfall.dashboard.day import TABLES, Day
+from etl.tables import Table
+from footfall.dashboard.day import TABLES, Day, read_returns
 
 CACHE = "dashboard-days.cache"
 
@@ -20,14 +22,18 @@ BRIEF_BYTES = 21_000
 
 class Cached(TypedDict):
     token: str
+    made_from: str
+    """A late file rewrites the returns of every later day, mostly with the same figures."""
     brief: str
     detailed: str | None
     """Dropped once the day is no longer recent. Empty if `brief` has all the same rows."""
 
 
-def day_tokens(warehouse: Warehouse) -> dict[str, str]:
+def day_tokens(
+    warehouse: Warehouse, tables: Iterable[Table] = (*TABLES, RETURNS)
+) -> dict[str, str]:
     """For each day that has rows, in order, a token that changes when its figures may have."""
-    versions = [warehouse.versions(table) for table in TABLES]
+    versions = [warehouse.versions(table) for table in tables]
     return {
         day: _checksum(repr([each.get(day) for each in versions]).encode()).decode()
         for day in sorted(set().union(*versions))
@@ -41,18 +47,30 @@ def packed_days(
     code = _code()
     before = _load(warehouse, code)
     after: dict[str, Cached] = {}
+    reports = day_tokens(warehouse, TABLES)
     for day, token in tokens.items():
         entry = before.get(day)
-        if not entry or entry["token"] != token or (day in recent and entry["detailed"] is None):
-            packer = Day(warehouse, day)
-            brief = packer.within(BRIEF_BYTES)
-            detailed = packer.within(DETAILED_BYTES, is_recent=True) if day in recent else brief
-            entry = Cached(token=token, brief=brief, detailed="" if detailed == brief else detailed)
+        if entry and day in recent and entry["detailed"] is None:
+            entry = None
+        if not entry or entry["token"] != token:
+            returns = read_returns(warehouse, day)
+            made_from = _checksum(repr((reports.get(day), returns)).encode()).decode()
+            if entry and entry["made_from"] == made_from:
+                entry = {**entry, "token": token}
+            else:
+                brief, detailed = _packed(Day(warehouse, day, returns), day in recent)
+                entry = Cached(token=token, made_from=made_from, brief=brief, detailed=detailed)
         after[day] = entry if day in recent else {**entry, "detailed": None}
     if after != before:
         body = json.dumps(after).encode()
         replace_file(warehouse.path(f"_state/{CACHE}"), _checksum(code + body) + b"\n" + body)
     return {day: entry["detailed"] or entry["brief"] for day, entry in after.items()}
+
+
+def _packed(day: Day, is_recent: bool) -> tuple[str, str]:
+    brief = day.within(BRIEF_BYTES)
+    detailed = day.within(DETAILED_BYTES, is_recent=True) if is_recent else brief
+    return brief, "" if detailed == brief else detailed
 
 
 def _load(warehouse: Warehouse, code: bytes) -> dict[str, Cached]:

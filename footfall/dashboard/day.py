@@ -16,8 +16,8 @@ from footfall.dashboard.periods import ALL, SEGMENT
 from footfall.dashboard.top_rows import TopRows
 
 _LISTED = list(dict.fromkeys(each.table for each in BREAKDOWNS.values()))
-TABLES = [REPORTS["hourly"].table, REPORTS["hourly_segments"].table, RETURNS, *_LISTED]
-"""Those that a day is made from."""
+TABLES = [REPORTS["hourly"].table, REPORTS["hourly_segments"].table, *_LISTED]
+"""Those that a day is made from, besides its returns."""
 
 ROW_LIMITS = (1000, 600, 400, 250, 180, 130, 100, 75, 60, 50, 40, 30, 25, 20, 15, 12, 10, 5)
 FEW_ROWS = 50
@@ -25,11 +25,13 @@ FEW_ROWS = 50
 RECENT_REACH = 31
 """A recent day always keeps each segment's returns from this many days back, and its hours."""
 
+Returns = dict[str, dict[str, list[Any]]] | None
+
 
 class Day:
-    def __init__(self, warehouse: Warehouse, day: str) -> None:
+    def __init__(self, warehouse: Warehouse, day: str, returns: Returns) -> None:
         self._hours, self._traffic = _hourly(warehouse, day)
-        self._returns = _returns(warehouse, day)
+        self._returns = returns
         masked = cache(partial(label, secret=warehouse.manifest.id))
         tops = {name: TopRows(each, ROW_LIMITS[0], masked) for name, each in BREAKDOWNS.items()}
         for table in _LISTED:
@@ -71,7 +73,7 @@ class Day:
         return pack({**hours, "returns": returns, "reach": reach, "lists": lists})
 
 
-def _returns(warehouse: Warehouse, day: str) -> dict[str, dict[str, list[Any]]] | None:
+def read_returns(warehouse: Warehouse, day: str) -> Returns:
     """By segment, how many had last come so many days `ago`. None if that was never counted."""
     if not warehouse.data_files(RETURNS, [day]):
         return None

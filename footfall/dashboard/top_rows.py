@@ -26,13 +26,17 @@ class TopRows:
 
     def add(self, batch: pl.DataFrame) -> None:
         each = self._breakdown
-        batch = batch if each.where is None else batch.filter(each.where)
-        batch = batch.with_columns(**each.columns).select(*each.keys, *each.measures)
+        listed = batch.lazy() if each.where is None else batch.lazy().filter(each.where)
+        listed = listed.with_columns(**each.columns).select(*each.keys, *each.measures)
         # A source can have page views and no session, when its session began the day before.
-        batch = batch.filter(pl.any_horizontal(pl.col(*each.sums) > 0))
+        batch = listed.filter(pl.any_horizontal(pl.col(*each.sums) > 0)).collect(engine="in-memory")
         self._totals.update({name: int(batch[name].sum()) for name in each.sums})
         rows = pl.concat([self._rows, batch]) if self._rows.width else batch
-        self._rows = self._merged(rows) if each.merges else self._top(rows).drop("place")
+        if each.merges:
+            rows = self._merged(rows)
+        elif rows.height > self._most:
+            rows = self._top(rows).drop("place")
+        self._rows = rows
 
     def _merged(self, rows: pl.DataFrame) -> pl.DataFrame:
         each = self._breakdown
@@ -55,8 +59,11 @@ class TopRows:
             )
             top = ranked.head(math.ceil(self._most / spacing))
             tops.append(top.with_columns(place=pl.int_range(pl.len()) * spacing))
-        kept = pl.concat(tops).sort("place", maintain_order=True).collect()
-        kept = kept.unique(each.keys, keep="first", maintain_order=True)
+        placed = pl.concat(tops).sort("place", maintain_order=True)
+        # Most lists are short, and the streaming engine takes longer to start than this to finish.
+        kept = placed.unique(each.keys, keep="first", maintain_order=True).collect(
+            engine="in-memory"
+        )
         self._dropped += rows.height - kept.height
         return kept
 

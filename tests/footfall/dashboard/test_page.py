@@ -13,9 +13,11 @@ import pytest
 
 import footfall
 from etl.storage.warehouse import Warehouse
+from footfall.dashboard.day import Day
 from footfall.dashboard.page import write
 from tests.footfall.dashboard import large_site
 from tests.footfall.dashboard.screen import unpacked
+from tests.logs import line
 from tests.stored import remove, save, store
 
 SOURCE = Path(footfall.__file__).parent
@@ -52,6 +54,25 @@ def test_only_changed_days_are_read(tmp_path, days_read):
     assert days_read == {"2026-03-10"}
     assert data["day-2026-03-09"]["lists"]["pages"]["columns"]["pv"] == [1]
     assert data["day-2026-03-10"]["lists"]["pages"]["columns"]["pv"] == [7, 2]
+
+
+def test_a_late_file_repacks_only_the_days_whose_returns_it_changes(site, monkeypatch):
+    visitors = {day: f"203.0.113.{day}" for day in (10, 11, 12)}
+    site.write("a.log", "".join(line(ip=ip, day=f"{d}/Mar/2026") for d, ip in visitors.items()))
+    site.run()
+    cached = (site.warehouse / CACHE).read_bytes()
+    site.write("late.log", line(ip=visitors[12], day="01/Mar/2026"))
+    site.run()
+    (site.warehouse / CACHE).write_bytes(cached)
+    packed = []
+    monkeypatch.setattr(
+        "footfall.dashboard.cache.Day", lambda *given: packed.append(given[1]) or Day(*given)
+    )
+
+    data = unpacked(write(Warehouse.open(str(site.warehouse))))
+
+    assert packed == ["2026-03-01", "2026-03-12"]
+    assert data["day-2026-03-12"]["returns"]["all"] == {"ago": [11], "uv": [1], "ips": [1]}
 
 
 def test_a_day_that_has_become_empty_leaves_the_page(tmp_path):
