@@ -31,6 +31,8 @@ FEW_EVENTS = 300_000
 """So few are held in memory, as opening their files would take longer than counting them."""
 OFTEN_READ = ("pages", "sources", "provinces", "countries", "bots")
 """The reports behind the top of the page."""
+COUNTED_TOGETHER = Query.of(["pv"], ["source", "channel", "province", "country"])
+"""A click asks for page views by each of these, and one scan costs little more for all four."""
 QUERIES_OF_A_CLICK = 30
 MOST_ROWS = 5_000_000
 MOST_STATEMENTS = 5000
@@ -77,11 +79,11 @@ class CachingReader(Reader):
         days = set(scope.days)
         for finer, its_days, sql in [*self._lately]:
             if its_days == days and query.is_sum_of(finer):
-                rows, sums = self.fetch(sql), [pl.sum(m.column.name) for m in query.measures]
-                keys = [key.column.name for key in query.by]
-                return rows.group_by(keys).agg(sums) if keys else rows.select(sums)
-        self._lately.append((query, days, sql := query.sql(scope)))
-        return self.fetch(sql)
+                return _added_up(self.fetch(sql), query)
+        together = replace(COUNTED_TOGETHER, filters=query.filters)
+        counted = together if query.by and query.is_sum_of(together) else query
+        self._lately.append((counted, days, sql := counted.sql(scope)))
+        return self.fetch(sql) if counted is query else _added_up(self.fetch(sql), query)
 
     @cachedmethod(lambda self: self._kept, condition=lambda self: self._turn)
     def _keep(self, sql: str) -> str:
@@ -97,6 +99,12 @@ class CachingReader(Reader):
     @property
     def revision(self) -> str:
         return f"{self.manifest.id[:8]}-{self.manifest.revision}"
+
+
+def _added_up(rows: pl.DataFrame, query: Query) -> pl.DataFrame:
+    sums = [pl.sum(measure.column.name) for measure in query.measures]
+    keys = [key.column.name for key in query.by]
+    return rows.group_by(keys).agg(sums) if keys else rows.select(sums)
 
 
 def _size(rows: pl.DataFrame) -> int:
