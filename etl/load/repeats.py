@@ -32,19 +32,22 @@ def repeated_rows(
         # What a server logs after the merge was made has nothing to do with that merge.
         relatives = {it for copy in copies[log] for it in copies[copy] if in_copies.height}
         relatives -= {log, *copies[log]}
-        servers = {it for it in relatives if _are_merged_servers(own, known[it], in_copies)}
+        servers = _merged_servers(own, {it: known[it] for it in relatives}, in_copies)
         covered = (pl.col("second").is_between(*periods[it]) for it in copies[log] if it in periods)
         is_beyond = ~pl.any_horizontal(False, *covered)
         offered = {}
         for it in relatives:
-            is_its_own = it in servers or is_beyond & (not _goes_on_in(own, known[it], in_copies))
+            is_its_own = is_beyond & (not _goes_on_in(own, known[it], in_copies))
             offered[it] = held[it].remove(pl.col("is_routine") & is_its_own)
+            if it in servers:
+                offered[it] = _without_its_checks(offered[it], own)
         # A log whose copy came first holds only the rest, which may be too little to know it by.
         within = {it for it in relatives if _has_only(_during(offered[it], own), own)}
         holders = together([*(held[it] for it in copies[log]), *(offered[it] for it in within)])
 
-        # A merge by `sort -u` has one line for two servers' health checks, and one has taken it.
-        once = together(held[it] for it in (*copies[log], *relatives)).filter(request.is_unique())
+        # A merge by `sort -u` has one line for all servers' health checks, and one has taken it.
+        once = together(held[it] for it in (*copies[log], *relatives))
+        once = once.remove("is_staged", pl.col("source").is_in(servers)).filter(request.is_unique())
         taken = together(repeated[it] for it in servers).filter("is_routine")
         holders = holders.join(taken.join(once, "request", "semi"), "request", "anti")
 
@@ -63,11 +66,19 @@ def _by_log(rows: pl.DataFrame) -> defaultdict[int, pl.DataFrame]:
     return defaultdict(rows.clear, {log: own for (log,), own in parts.items()})
 
 
-def _are_merged_servers(own: pl.DataFrame, relative: pl.DataFrame, copies: pl.DataFrame) -> bool:
+def _merged_servers(
+    own: pl.DataFrame, relatives: Mapping[int, pl.DataFrame], copies: pl.DataFrame
+) -> set[int]:
     """Each has people's lines of its own, and their copies have no others."""
-    theirs = _during(relative, own).remove("is_routine")
-    are_all = _has_only(copies.remove("is_routine"), pl.concat([own, theirs]))
-    return are_all and not _has_only(theirs, own)
+    theirs = {log: _during(rows, own).remove("is_routine") for log, rows in relatives.items()}
+    are_all = _has_only(copies.remove("is_routine"), pl.concat([own, *theirs.values()]))
+    return {log for log, rows in theirs.items() if are_all and not _has_only(rows, own)}
+
+
+def _without_its_checks(server: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
+    """If it has a health check more often than `own`, it is a merge, and the rest are `own`'s."""
+    surplus, _ = _match(server.filter("is_routine").join(own, "request", "semi"), own)
+    return pl.concat([server.remove("is_routine"), surplus])
 
 
 def _goes_on_in(own: pl.DataFrame, relative: pl.DataFrame, copies: pl.DataFrame) -> bool:

@@ -202,6 +202,25 @@ def test_a_merge_without_repeated_lines_leaves_both_servers_their_health_checks(
     assert site.count() == 280
 
 
+@pytest.mark.parametrize("runs", ["abcm", "m abc", "abc m", "a mbc"])
+@pytest.mark.parametrize("checks", [CHECKS, CHECKS * 3], ids=["sort -u", "sort"])
+def test_three_servers_and_their_merge(site, runs, checks):
+    people = {name: traffic(name, range(first, 198, 3)) for first, name in enumerate("abc")}
+    files = {name: merged(lines, CHECKS) for name, lines in people.items()}
+    load_in_runs(site, files | {"m": merged(*people.values(), checks)}, runs)
+    assert site.count() == 198 + 3 * 40
+
+
+@pytest.mark.parametrize("lacking", [slice(0, 3), slice(4, 5)], ids=["its start", "a health check"])
+def test_most_of_a_servers_log_then_a_merge_then_all_of_it(site, lacking):
+    part = merged(CHECKS, A)
+    del part[lacking]
+    assert len([text for text in part if "healthz" in text]) == 39
+    files = {"p": part, "m": merged(A, B, CHECKS, CHECKS), "a": merged(A, CHECKS)}
+    load_in_runs(site, files, "p m a")
+    assert site.count() == 280
+
+
 @pytest.mark.parametrize("runs", ["xyw", "w xy", "x w y", "xy w"])
 def test_two_extracts_that_both_have_the_health_checks(site, runs):
     files = {"x": merged(A[::4], CHECKS), "y": merged(A[1::4], CHECKS), "w": merged(A, CHECKS)}
