@@ -20,6 +20,7 @@ from etl.load.overlap import (
     Pair,
     Relation,
     compare,
+    kin,
     overlapping,
     with_routine,
 )
@@ -106,7 +107,7 @@ def extracts(
     copies = _by_log(pairs)
 
     def has_a_log_that_holds_two(day: DayToCompare) -> bool:
-        held = (combinations(copies[log] & day.extents.keys(), 2) for log in day.extents)
+        held = (combinations(kin(copies, log) & day.extents.keys(), 2) for log in day.extents)
         return any(other not in copies[one] for some in held for one, other in some)
 
     def find(day: DayToCompare) -> list[Extracts]:

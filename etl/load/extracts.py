@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from etl.load.overlap import CONTAINED, Pair, sharing_pairs, with_routine
+from etl.load.overlap import CONTAINED, Pair, kin, sharing_pairs, with_routine
 
 
 class Extracts(NamedTuple):
@@ -56,7 +56,7 @@ def _wholes(
     stored = rows.remove("is_staged")
     for (log,), own in rows.filter("is_staged").partition_by("source", as_dict=True).items():
         meanwhile = pl.col("second").is_between(own["second"].min(), own["second"].max())
-        held = stored.filter(pl.col("source").is_in(list(copies[log])), meanwhile)
+        held = stored.filter(pl.col("source").is_in(kin(copies, log)), meanwhile)
         is_in_it = pl.col("request").is_in(own["request"].implode())
         yield log, own, held.filter(is_in_it.mean().over("source") >= CONTAINED, is_in_it)
 

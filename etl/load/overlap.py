@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import combinations
+from typing import Any
 
 import polars as pl
 
@@ -119,9 +120,7 @@ def judge(
         last = min(extents[log].last for log in pair)
         one, other = (by_log[log,].filter(pl.col("second").is_between(first, last)) for log in pair)
         is_whole = any(
-            all_requests[log,]["request"].is_in(all_requests[it,]["request"].implode()).sum()
-            == sizes[log]
-            for log, it in (pair, pair[::-1])
+            _is_all_in(log, it, all_requests, sizes[log]) for log, it in (pair, pair[::-1])
         )
         # Two servers' logs both lie within their merge, which says nothing of the two.
         merges = [
@@ -137,8 +136,23 @@ def judge(
         yield pair, Relation.COPY if is_whole else _relation(one, other)
 
 
+def _is_all_in(log: int, other: int, rows: Mapping[Any, pl.DataFrame], size: int) -> bool:
+    """A few lines may be held by several copies, of which none has enough to know them by."""
+    others = rows.keys() - {(log,)} if size <= FEWEST_KINDS_OF_REQUEST else [(other,)]
+    held = pl.concat(rows[it]["request"] for it in others)
+    return rows[log,]["request"].is_in(held.implode()).sum() == size
+
+
 def _is_within(rows: pl.DataFrame, other: pl.DataFrame) -> bool:
     return rows.join(other, "request", "semi").height >= CONTAINED * rows.height
+
+
+def kin(copies: Mapping[int, Collection[int]], log: int) -> set[int]:
+    """Its copies, theirs, and so on. A log that left most lines to a copy is known only by that."""
+    found, reached = {log}, {log}
+    while reached := {copy for it in reached for copy in copies[it]} - found:
+        found |= reached
+    return found - {log}
 
 
 def sharing_pairs(rows: pl.DataFrame) -> list[Pair]:

@@ -1,7 +1,7 @@
 """Picks the new rows that are stored already, given which logs are copies of each other.
 
 A copy does not store the lines that its own copies had first. So a log is matched against its
-copies, and with care against its *relatives*: their other copies. A relative may be one more
+copies, and with care against its *relatives*: the rest of its kin. A relative may be one more
 extract of the same log, or a second server whose log was merged with this one.
 """
 
@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import polars as pl
 
+from etl.load.overlap import FEWEST_LINES, kin
 from etl.logfiles.ledger import Period
 
 
@@ -25,13 +26,13 @@ def repeated_rows(
         return pl.concat([rows.clear(), *parts])
 
     known, held = _by_log(rows), _by_log(rows.remove("is_staged"))
+    present = {*known}
     repeated, request = _by_log(rows.clear()), pl.col("request")
     for log in in_order:
         own = known[log].filter("is_staged")
         in_copies = _during(together(known[copy] for copy in copies[log]), own)
         # What a server logs after the merge was made has nothing to do with that merge.
-        relatives = {it for copy in copies[log] for it in copies[copy] if in_copies.height}
-        relatives -= {log, *copies[log]}
+        relatives = (kin(copies, log) - {*copies[log]}) & present if in_copies.height else set()
         servers = _merged_servers(own, {it: known[it] for it in relatives}, in_copies)
         covered = (pl.col("second").is_between(*periods[it]) for it in copies[log] if it in periods)
         is_beyond = ~pl.any_horizontal(False, *covered)
@@ -70,15 +71,17 @@ def _merged_servers(
     own: pl.DataFrame, relatives: Mapping[int, pl.DataFrame], copies: pl.DataFrame
 ) -> set[int]:
     """Each has people's lines of its own, and their copies have no others."""
-    theirs = {log: _during(rows, own).remove("is_routine") for log, rows in relatives.items()}
+    during = {log: _during(rows, own) for log, rows in relatives.items()}
+    theirs = {log: it.remove("is_routine") for log, it in during.items() if len(it) >= FEWEST_LINES}
     are_all = _has_only(copies.remove("is_routine"), pl.concat([own, *theirs.values()]))
     return {log for log, rows in theirs.items() if are_all and not _has_only(rows, own)}
 
 
 def _without_its_checks(server: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
-    """If it has a health check more often than `own`, it is a merge, and the rest are `own`'s."""
-    surplus, _ = _match(server.filter("is_routine").join(own, "request", "semi"), own)
-    return pl.concat([server.remove("is_routine"), surplus])
+    """Servers get a health check equally often. If one log has it more often, that is a merge."""
+    times = own["request"].value_counts()
+    in_own = pl.col("request").replace_strict(*times, default=None)
+    return server.filter(~pl.col("is_routine") | (pl.len().over("request") != in_own))
 
 
 def _goes_on_in(own: pl.DataFrame, relative: pl.DataFrame, copies: pl.DataFrame) -> bool:

@@ -99,7 +99,11 @@ def decide(stored, new, copies, files):
     return [rows.join(repeats, ["source", "row"], how="anti").with_columns(is_staged=False)]
 
 
-@pytest.mark.parametrize("seed", range(100 * TIMES))
+# Rare orders, in which a log has left all but a line or two to its copies.
+RARE = (1457, 1855, 3240, 4367, 4934, 7126, 7776, 8382, 10706, 10722)
+
+
+@pytest.mark.parametrize("seed", sorted({*range(100 * TIMES), *RARE}))
 def test_the_decisions(seed):
     rng = random.Random(seed)
     servers = two_servers(rng)
