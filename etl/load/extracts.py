@@ -17,17 +17,25 @@ class Extracts(NamedTuple):
     """The new log that holds both."""
     pair: Pair
     is_certain: bool
+    are_copies: bool = True
+    """If not, they are two servers' logs, and one has a few of the other's lines joined to it."""
 
 
 def find_extracts(rows: pl.DataFrame, copies: Mapping[int, Collection[int]]) -> Iterator[Extracts]:
     """`rows` are all of one day's, from the logs that have copies."""
     for log, own, held in _wholes(rows, copies):
         shared = with_routine(held).filter("is_shared")
+        surplus = _surplus(shared, own)["request"].implode()
+        twice = own.filter(pl.col("request").is_duplicated())["request"].implode()
         for one, other in sharing_pairs(shared):
             both = shared.filter(pl.col("source").is_in([one, other]))
             both = both.filter(pl.col("source").n_unique().over("request") > 1)
-            is_short = _surplus(both, own)["request"].n_unique() == both["request"].n_unique()
-            if other in copies[one] or not is_short:
+            short = both.filter(pl.col("request").is_in(surplus))
+            if other in copies[one] or short.is_empty():
+                continue
+            if short.height < both.height:
+                if short["request"].is_in(twice).all():
+                    yield Extracts(log, (one, other), is_certain=True, are_copies=False)
                 continue
             are_people = not both["is_routine"].all()
             # No merge of the two has lines of its own meanwhile, and `sort -u` leaves none twice.

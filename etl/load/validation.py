@@ -58,7 +58,7 @@ def validate(run: Run, plan: Plan, output: Output) -> Verdicts:
     extracts = copies.extracts(run.engine, output.commit, days, accepted_copies())
     extracts = {each for each in extracts if each.whole in readable}
     certain = {each.pair for each in extracts if each.is_certain}
-    for whole, pair, _ in sorted(extracts) if doubt is None else ():
+    for whole, pair, *_ in sorted(extracts) if doubt is None else ():
         if pair not in certain:
             refusals[readable[whole]] = (
                 f"It holds {plan.ledger.names(pair)}, and has once some lines that both of them "
@@ -70,7 +70,8 @@ def validate(run: Run, plan: Plan, output: Output) -> Verdicts:
         for each in extracts
         if readable[each.whole] not in refusals and (each.pair in certain or doubt is Relation.COPY)
     ]
-    return Verdicts(refusals, accepted_copies() | {each.pair for each in to_mend}, to_mend, days)
+    pairs = accepted_copies() | {each.pair for each in to_mend if each.are_copies}
+    return Verdicts(refusals, pairs, to_mend, days)
 
 
 def _too_many_rejects(

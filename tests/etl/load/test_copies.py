@@ -221,6 +221,16 @@ def test_most_of_a_servers_log_then_a_merge_then_all_of_it(site, lacking):
     assert site.count() == 280
 
 
+def test_a_log_with_another_servers_first_health_check_joined_to_it(site):
+    files = {"a": merged(A, CHECKS) + CHECKS[:1], "b": merged(B, CHECKS)}
+    load_in_runs(site, files | {"m": merged(A, B, CHECKS, CHECKS)}, "ab m")
+    assert site.count() == 280
+    for name in "ab":
+        site.append(name, line("/healthz", time=clock(300), **PROBE))
+    site.clean()
+    assert site.count() == 282
+
+
 @pytest.mark.parametrize("runs", ["xyw", "w xy", "x w y", "xy w"])
 def test_two_extracts_that_both_have_the_health_checks(site, runs):
     files = {"x": merged(A[::4], CHECKS), "y": merged(A[1::4], CHECKS), "w": merged(A, CHECKS)}

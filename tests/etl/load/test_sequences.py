@@ -89,7 +89,7 @@ def decide(stored, new, copies, files):
             copies[one].add(other)
             copies[other].add(one)
     found = list(find_extracts(rows, copies))
-    for _, (one, other), _ in found:
+    for one, other in (each.pair for each in found if each.are_copies):
         copies[one].add(other)
         copies[other].add(one)
     rows = rows.join(doubled_rows(rows, copies, found), ["source", "row"], how="anti")
@@ -100,7 +100,7 @@ def decide(stored, new, copies, files):
 
 
 # Rare orders, in which a log has left all but a line or two to its copies.
-RARE = (1457, 1855, 3240, 4367, 4934, 7126, 7776, 8382, 10706, 10722)
+RARE = (1457, 1855, 3240, 4367, 4934, 7126, 7776, 8382, 10706, 10722, 18813, 21111)
 
 
 @pytest.mark.parametrize("seed", sorted({*range(100 * TIMES), *RARE}))
