@@ -10,5 +10,5 @@ for python in "${PYSPARK_DRIVER_PYTHON:-}" "$root/.venv/bin/python" "${PYSPARK_P
     exec "$python" "$root/scripts/submit.py" "$@"
   fi
 done
-echo "Install Python 3.11 or newer, and run $root/scripts/setup.sh." >&2
+echo "Install Python $(cat "$root/.python-version"), and run $root/scripts/setup.sh." >&2
 exit 1

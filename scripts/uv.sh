@@ -6,7 +6,7 @@ tools=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/.tools
 if [[ ! -x $tools/bin/uv ]]; then
   "${PYTHON:-python3}" -m venv --clear "$tools" >/dev/null ||
     { echo "Install Python's venv module (the python3-venv package)." >&2; exit 1; }
-  "$tools/bin/python" -m pip install --quiet --disable-pip-version-check uv==0.14.0 >&2
+  "$tools/bin/python" -m pip install --quiet --disable-pip-version-check uv==0.14.1 >&2
 fi
 
 # The locked versions and hashes come from whichever index pip uses, so a mirror works.

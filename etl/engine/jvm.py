@@ -77,4 +77,4 @@ def _java_problem() -> str | None:
     if found and int(found[1]) >= OLDEST_JAVA:
         return None
     state = f"this is Java {found[1]}" if found else f"there is none in {home or 'PATH'}"
-    return f"Install Java {OLDEST_JAVA} or 21 (such as openjdk-17-jre-headless): {state}."
+    return f"Install Java 25, or for Spark 3.5 Java {OLDEST_JAVA}: {state}."

@@ -12,7 +12,7 @@ from pyspark.sql import SparkSession
 
 from etl.engine import jvm, worker
 from etl.engine.machine import is_submitted, spark_capacity
-from etl.errors import is_debugging
+from etl.errors import Failure, is_debugging
 
 FEW_ROWS = 250_000
 ROWS_A_PARTITION = 2_400_000
@@ -86,6 +86,12 @@ def is_alive() -> bool:
 
 def private_session(shared: SparkSession) -> SparkSession:
     """It has the same executors, but neither its settings nor its views reach `shared`."""
+    if shared.version.startswith("3.") and sys.version_info >= (3, 14):
+        # It would fail at the first task, with a stack overflow in its pickler.
+        raise Failure(
+            f"Spark {shared.version} cannot run on Python 3.{sys.version_info.minor}. Use the "
+            "cluster's own: run scripts/setup.sh and pack-environment.sh with PYTHON=python3.11."
+        )
     session = shared.newSession()
     stated = shared.sparkContext.getConf()
     defaults = {key: value for key, value in DEFAULTS.items() if not stated.contains(key)}

@@ -177,7 +177,7 @@ def java_home() -> str:
         return home
     if java := shutil.which("java"):
         return str(Path(java).resolve().parents[1])
-    raise Trouble("Install Java 17 or 21 (such as openjdk-17-jre-headless).")
+    raise Trouble("Install Java 25.")
 
 
 def main() -> int:

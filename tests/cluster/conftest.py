@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cluster.processes import ROOT, SUBMIT, Started, run
+from tests.cluster.processes import PYTHON_35, ROOT, SUBMIT, Started, run, spark_35
 from tests.equality import tables
 from tests.logs import CHROME, GOOGLEBOT, IPHONE, line
 
@@ -93,12 +93,22 @@ def local_jobs(website, footfall):
     return SimpleNamespace(said=said, is_private=is_private, by_spark=by_spark, warehouse=warehouse)
 
 
-@pytest.fixture(scope="session")
-def archive(tmp_path_factory):
-    packed = tmp_path_factory.mktemp("dist") / "environment.tar.gz"
-    run([ROOT / "scripts/pack-environment.sh", packed], packed.parent, PYTHON=sys.executable)
+def packed_for(python, folder):
+    packed = folder / "environment.tar.gz"
+    run([ROOT / "scripts/pack-environment.sh", packed], folder, PYTHON=python)
     yield packed
     packed.unlink()
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    yield from packed_for(sys.executable, tmp_path_factory.mktemp("dist"))
+
+
+@pytest.fixture(scope="session")
+def archive_35(tmp_path_factory):
+    spark_35()
+    yield from packed_for(PYTHON_35, tmp_path_factory.mktemp("dist"))
 
 
 @pytest.fixture

@@ -31,6 +31,14 @@ def spark_35():
     return next(PYTHON_35.parents[1].glob("lib/*/site-packages/pyspark"))
 
 
+def java_17():
+    """The home of a Java that Spark 3.5 and Trino 434 can run on."""
+    homes = sorted(Path("/usr/lib/jvm").glob("java-17-openjdk-*"))
+    if not homes:
+        pytest.skip("openjdk-17-jre-headless is not installed")
+    return homes[0]
+
+
 def conf(settings):
     return [word for key, value in settings.items() for word in ("--conf", f"{key}={value}")]
 

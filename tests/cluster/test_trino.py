@@ -9,7 +9,7 @@ import pytest
 
 from aggregates.core.catalog import tables_with
 from scripts.servers.hadoop_settings import free_ports
-from tests.cluster.processes import Started
+from tests.cluster.processes import Started, java_17
 from tests.equality import query
 from tests.pinned import pinned
 
@@ -37,7 +37,12 @@ def trino(tmp_path):
         "connector.name=hive\nhive.metastore=file\n"
         f"hive.metastore.catalog.dir={tmp_path.as_uri()}/metastore\n"
     )
-    command = ["java", "-Xmx2g", "-XX:+UseG1GC", "-Djdk.attach.allowAttachSelf=true"]
+    command = [
+        java_17() / "bin/java",
+        "-Xmx2g",
+        "-XX:+UseG1GC",
+        "-Djdk.attach.allowAttachSelf=true",
+    ]
     command += ["-Duser.timezone=Asia/Shanghai", "-Dconfig=etc/config.properties"]
     command += ["-cp", f"{home}/lib/*", "io.trino.server.TrinoServer"]
 

@@ -14,7 +14,7 @@ import pytest
 from etl.storage.warehouse import Warehouse
 from tests.cluster.edge import assert_serves
 from tests.cluster.hadoop import running
-from tests.cluster.processes import PYTHON_35, ROOT, conf, listening_addresses, spark_35
+from tests.cluster.processes import PYTHON_35, ROOT, conf, java_17, listening_addresses, spark_35
 from tests.equality import tables
 
 pytestmark = pytest.mark.xdist_group("hadoop")
@@ -101,12 +101,15 @@ def edge(website, hdfs, archive, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def first_night(cluster, edge, hdfs, spark, footfall):
+def first_night(cluster, edge, hdfs, archive_35, spark, footfall):
     """Spark 3.5 in client mode. A rival run comes, tasks are speculated, and a container dies."""
     (edge.folder / "theirs.xml").touch()
     files = ["--files", "site.toml", "--conf", "spark.yarn.dist.files=theirs.xml"]
-    words = ["--master", "yarn", *ARCHIVES, *files, *conf(SPECULATING), *RUN]
-    older = {"spark_home": spark_35(), "PYSPARK_DRIVER_PYTHON": PYTHON_35}
+    hdfs.put(archive_35, "/older.tar.gz", "644")
+    java = {f"spark.{each}.JAVA_HOME": java_17() for each in ("executorEnv", "yarn.appMasterEnv")}
+    words = ["--master", "yarn", "--archives", "hdfs:///older.tar.gz#environment", *files]
+    words += [*conf(SPECULATING | java), *RUN]
+    older = {"spark_home": spark_35(), "PYSPARK_DRIVER_PYTHON": PYTHON_35, "JAVA_HOME": java_17()}
     with cluster.submit(words, edge.folder, **older, **ANALYST) as job:
         job.until(lambda: "Looking for new lines" in job.said)
         with logged_in(spark, "analyst"):

@@ -91,7 +91,7 @@ def test_a_missing_java_is_one_sentence(site):
     run = subprocess.run(
         command, env={**os.environ, "JAVA_HOME": "/nowhere"}, capture_output=True, text=True
     )
-    assert (run.returncode, run.stderr.splitlines()[-1][:15]) == (1, "Install Java 17")
+    assert (run.returncode, run.stderr.splitlines()[-1][:15]) == (1, "Install Java 25")
 
 
 def test_the_demo_refuses_a_warehouse_of_real_data(footfall, blog_warehouse):
