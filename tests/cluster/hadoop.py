@@ -32,6 +32,7 @@ class Cluster:
     def processes(self, mark="", name=None):
         """Those of this cluster whose command line has the mark."""
         found = []
+        psutil.process_iter.cache_clear()  # Process numbers are used again within one test run.
         for process in psutil.process_iter():
             with suppress(psutil.Error):
                 is_ours = Path(process.cwd()).is_relative_to(self.folder)

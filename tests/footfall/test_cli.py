@@ -59,7 +59,6 @@ def test_the_summary_adds_up_in_any_locale_and_zone(site):
         (["run", "{logs}", "--format", "combind"], "did you mean 'combined'"),
         (["run", "{logs}", "--config", "{settings}"], "did you mean 'timezone'"),
         (["run", "{logs}", "--engine", "duckdb"], "'embedded' or 'spark'"),
-        (["show", "pv", "--from", "10/03/2026"], "such as 2026-03-10"),
         (["show", "pv"], "no warehouse"),
         (["rebuild"], "no warehouse"),
     ],
@@ -70,6 +69,11 @@ def test_a_mistake_is_named_and_touches_nothing(site, arguments, cause):
         cause in site.command(*(argument.format(**places) for argument in arguments), status=2).said
     )
     assert not site.warehouse.exists()
+
+
+def test_a_day_that_could_be_two_is_refused(footfall, demo_warehouse):
+    command = ["show", "pv", "--from", "10/03/2026", "--warehouse", demo_warehouse]
+    assert "such as 2026-03-10" in footfall(*command, status=2).said
 
 
 def test_show_needs_no_java_and_agrees_with_parquet(demo_warehouse):

@@ -84,11 +84,10 @@ def test_a_file_that_only_a_worker_can_see_stops_the_commit(site, monkeypatch):
 
 
 def test_rows_that_only_an_executor_can_see_stop_the_commit(site, engine, monkeypatch):
-    def on_another_disk(self, sql, folder, days):
-        rows = real(self, sql, folder, days)
-        if days and len(days) > 1:
-            for file in Path(folder).glob(f"day={days[0]}/part-*"):
-                file.unlink()
+    def on_another_disk(self, sql, folder, partition_by=()):
+        rows = real(self, sql, folder, partition_by)
+        for file in Path(folder).glob("**/day=2026-03-10/part-*"):
+            file.unlink()
         return rows
 
     kind = type(choose_engine(engine, str(site.warehouse)))
