@@ -120,10 +120,14 @@ class Query:
         keys = [f"{key.sql[table.name]} AS `{key.column.name}`" for key in self.by]
         sums = {measure: measure.sql for measure in due if measure.table is table}
         using = [self.only, *sums.values(), *(key.sql[table.name] for key in self.by)]
-        return (
-            f"SELECT {', '.join(keys + self._cells(sums))} FROM {scope.rows(table, using)} "
-            f"WHERE {self.only}{group_by(keys)}"
-        )
+        rows = scope.rows(table, using)
+        is_computed = any(key.sql[table.name] not in table.names for key in self.by)
+        if is_computed and [*sums] == [MEASURES["pv"]]:
+            # A key such as `china_province` costs more than the scan, so equal rows go together.
+            used = [f"`{name}`" for name in table.names if name in words(*using)]
+            rows = f"(SELECT {', '.join([*used, 'sum(pv) AS pv'])} FROM {rows}{group_by(used)})"
+        cells = ", ".join(keys + self._cells(sums))
+        return f"SELECT {cells} FROM {rows} WHERE {self.only}{group_by(keys)}"
 
     def _cells(self, sql: dict[Measure, str]) -> list[str]:
         columns = {measure: measure.column for measure in self.measures}
