@@ -81,7 +81,10 @@ async function render({ isQuiet = false } = {}) {
     const due = sections.filter(isDue).sort((a, b) => distanceOf(a) - distanceOf(b));
     if (due.length === 0) return document.body.setAttribute("aria-busy", false);
     // What is out of view comes one at a time, and leaves the server free for the next click.
-    await Promise.all(due.filter((each, i) => i === 0 || distanceOf(each) === 0).map(start));
+    const inView = due.filter((each, i) => i === 0 || distanceOf(each) === 0);
+    // So do long scans, which slow each other. What changed can add up the panels' rows.
+    const next = inView.find((each) => !each.id.startsWith("changes-")) ?? inView[0];
+    await Promise.all((source.isServer && !source.isQuick ? [next] : inView).map(start));
   }
 }
 
