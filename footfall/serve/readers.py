@@ -31,7 +31,7 @@ FEW_EVENTS = 300_000
 """So few are held in memory, as opening their files would take longer than counting them."""
 OFTEN_READ = ("pages", "sources", "provinces", "countries", "bots")
 """The reports behind the top of the page."""
-COUNTED_TOGETHER = Query.of(["pv"], ["source", "channel", "province", "country"])
+COUNTED_TOGETHER = (("source", "channel"), ("province", "country"))
 """A click asks for page views by each of these, and one scan costs little more for all four."""
 QUERIES_OF_A_CLICK = 30
 MOST_ROWS = 5_000_000
@@ -80,7 +80,10 @@ class CachingReader(Reader):
         for finer, its_days, sql in [*self._lately]:
             if its_days == days and query.is_sum_of(finer):
                 return _added_up(self.fetch(sql), query)
-        together = replace(COUNTED_TOGETHER, filters=query.filters)
+        # Under filters on one pair alone, a stored report has that pair's rows.
+        filtered = {each.dimension.column.name for each in query.filters}
+        keys = [key for pair in COUNTED_TOGETHER if not filtered <= {*pair} for key in pair]
+        together = replace(Query.of(["pv"], keys), filters=query.filters)
         counted = together if query.by and query.is_sum_of(together) else query
         self._lately.append((counted, days, sql := counted.sql(scope)))
         return self.fetch(sql) if counted is query else _added_up(self.fetch(sql), query)
