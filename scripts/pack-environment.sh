@@ -19,7 +19,8 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 "$root/scripts/uv.sh" export --project "$root" --python "$PYTHON" --frozen --no-dev --all-extras \
   --no-emit-project --no-emit-package pyspark --no-emit-package py4j --output-file "$folder/requirements.txt"
-"$root/scripts/uv.sh" pip install --python "$PYTHON" --target "$folder/lib" --no-deps \
+# Links into uv's cache would change under tar whenever anything else was installed.
+"$root/scripts/uv.sh" pip install --python "$PYTHON" --target "$folder/lib" --no-deps --link-mode copy \
   --require-hashes --requirements "$folder/requirements.txt" "$@"
 
 # Every machine unpacks every file, and no job opens these.
