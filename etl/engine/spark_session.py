@@ -6,6 +6,7 @@ import re
 import sys
 import warnings
 from threading import Lock
+from typing import Any
 
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
@@ -128,17 +129,44 @@ def tune(session: SparkSession, rows: int) -> None:
             session.conf.set(key, str(value))
 
 
+def _login_name() -> str:
+    gateway: Any = SparkContext._gateway
+    return str(gateway.jvm.java.lang.System.getProperty("user.name"))
+
+
+def _act_as(name: str) -> None:
+    """For a driver in a YARN container, whose process belongs to the NodeManager's user.
+
+    Spark makes its own thread the job's user. On Java 25 the threads that serve Python do not
+    inherit that.
+    """
+    gateway: Any = SparkContext._gateway
+    users = gateway.jvm.org.apache.hadoop.security.UserGroupInformation
+    current = users.getCurrentUser()
+    if not users.isSecurityEnabled() and current.getShortUserName() != name:
+        user = users.createRemoteUser(name)
+        user.addCredentials(current.getCredentials())
+        users.setLoginUser(user)
+
+
 def _start() -> SparkSession:
     warnings.filterwarnings("ignore", module="pyspark")
     if not is_submitted() and SparkContext._gateway is None:
         jvm.launch()
     SparkContext._ensure_initialized()
+    if "CONTAINER_ID" in os.environ and (user := os.environ.get("SPARK_USER")):
+        _act_as(user)
     conf = SparkConf()
     if not is_submitted() and conf.get("spark.master", "local[*]") == "local[*]":
         conf.setMaster(f"local[{spark_capacity()[0]}]")
     is_local = _is_local_master(conf.get("spark.master") or "local")
     if is_local:
         os.environ["PYSPARK_PYTHON"] = sys.executable
+    else:
+        # On Java 25, some of an executor's threads would otherwise act as the NodeManager's user.
+        # Under Kerberos, Hadoop ignores this.
+        user = os.getenv("SPARK_USER") or os.getenv("HADOOP_USER_NAME") or _login_name()
+        conf.setIfMissing("spark.executorEnv.HADOOP_USER_NAME", user)
     for key, value in (AT_START | (AT_LOCAL_START if is_local else {})).items():
         conf.setIfMissing(key, value)
     session = SparkSession.builder.config(conf=conf).getOrCreate()
