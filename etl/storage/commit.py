@@ -2,6 +2,7 @@
 
 import io
 import uuid
+import zlib
 from collections.abc import Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime
@@ -192,6 +193,11 @@ class Commit(Snapshot):
             deletes,
             self._witness.removeprefix(f"{root}/"),
             self.warehouse.confirm_lock,
+            {
+                target: zlib.crc32(text)
+                for target, text in self._state_files.items()
+                if target.endswith(("/ledger.json", "/manifest.json"))
+            },
         )
         self.warehouse.manifest = self.manifest
 

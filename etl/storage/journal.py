@@ -4,7 +4,8 @@ Writing the journal is the commit point. Each step can be repeated, so a later r
 """
 
 import json
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from etl.errors import Failure
@@ -24,18 +25,21 @@ def commit(
     deletes: list[str],
     witness: str,
     confirm_lock: Callable[[], None],
+    checksums: Mapping[str, int] | None = None,
 ) -> None:
     """Paths are relative to `root`, so a warehouse can be moved even in mid-commit.
 
     `witness` is a staged file that is never moved. Staging is cleared only when no journal is
     pending, so if it is gone, another run has taken over and cleared this one's files.
+
+    `checksums` are those of the targets that must change together. They are moved after all rows.
     """
     files = filesystem(root)
     staged = [witness, *(source for source, _ in moves)]
     for path in [*staged, *_folders(staged)]:
         files.sync(f"{root}/{path}")
     confirm_lock()
-    steps = {"witness": witness, "moves": moves, "deletes": deletes}
+    steps = {"witness": witness, "moves": moves, "deletes": deletes, "checksums": checksums}
     replace_file(f"{root}/{JOURNAL}", json.dumps(steps).encode())
     if not _replay(root, confirm_lock):
         raise Failure(f"This run stalled, and another cleared its work from {root}. Run it again.")
@@ -61,6 +65,13 @@ def _replay(root: str, confirm_lock: Callable[[], None]) -> bool:
     done = [target for source, target in steps["moves"] if source not in due]
     # Format 1 wrote no witness.
     is_whole = all(map(exists, [steps.get("witness", JOURNAL), *done]))
+    checksums = steps.get("checksums") or {}
+    if not is_whole and (swapped := checksums.keys() & done):
+        # There is no way back once one of them is new. A file lost since then is ordinary damage.
+        is_whole = all(
+            exists(path) and zlib.crc32(read_bytes(f"{root}/{path}")) == checksums[path]
+            for path in swapped
+        )
     if is_whole:
         for source, target in due.items():
             files.move(f"{root}/{source}", f"{root}/{target}")

@@ -16,6 +16,7 @@ import pytest
 
 from etl import clean
 from etl.errors import Failure
+from etl.files import LocalFiles
 from etl.load.extracts import doubled_rows, find_extracts
 from etl.load.overlap import Relation, judge, with_routine
 from etl.load.repeats import repeated_rows
@@ -118,6 +119,28 @@ def test_the_decisions(seed):
             stored, new = decide(stored, new, copies, files), {}
     found = stored[0].select("second", "visitor_key", "url").rows()
     assert Counter(found) == Counter(servers[0] + servers[1])
+
+
+@pytest.mark.parametrize("moved_last", ["spare/ledger.json", "spare/manifest.json"])
+def test_a_new_file_that_is_lost_while_its_commit_is_half_done(site, monkeypatch, moved_last):
+    def move_and_crash(self, source, target):
+        move(self, source, target)
+        if target.endswith(moved_last):
+            raise OSError("The power failed")
+
+    site.write("a.log", line("/a"))
+    site.clean()
+    before, move = {*site.warehouse.glob("events/*/*.parquet")}, LocalFiles.move
+    site.write("b.log", line("/b", time="13:00:00"))
+    with monkeypatch.context() as patch, pytest.raises((OSError, Failure)):
+        patch.setattr(LocalFiles, "move", move_and_crash)
+        clean.job([str(site.logs)], str(site.warehouse))
+    [new] = {*site.warehouse.glob("events/*/*.parquet")} - before
+    new.unlink()
+
+    site.clean()
+
+    assert site.query("SELECT url FROM events ORDER BY 1") == [("/a",), ("/b",)]
 
 
 @pytest.mark.parametrize("seed", range(8 * TIMES))
