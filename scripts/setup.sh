@@ -6,11 +6,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 venv=$root/.venv
 
 stop() { echo "$1" >&2; exit 1; }
+venv_is_of() { [[ $("$venv/bin/python" -V 2>&1) == "$("$1" -V)" ]]; }
 
 # Nothing is installed again until the lock file changes.
 wanted="$root $(cat "$root/uv.lock" "$root/pyproject.toml" | cksum)"
 installed=$(cat "$venv/.installed" 2>/dev/null) || true
-[[ -z ${PYTHON:-} || $("$venv/bin/python" -V 2>&1) == "$("$PYTHON" -V)" ]] || installed=
+[[ -z ${PYTHON:-} ]] || venv_is_of "$PYTHON" || installed=
 [[ $installed == "$wanted --dev" || $installed == "$wanted ${1:-}" ]] && exit 0
 
 wanted_python=$(cat "$root/.python-version")
@@ -27,7 +28,7 @@ echo "Setting up $venv. The first time, this downloads about 700 MB." >&2
 export PYTHON=$python
 uv=$root/scripts/uv.sh
 "$uv" --version >/dev/null
-[[ $("$venv/bin/python" -V 2>&1) == "$("$python" -V)" ]] || "$python" -m venv --clear --without-pip "$venv"
+venv_is_of "$python" || "$python" -m venv --clear --without-pip "$venv"
 
 groups=(--no-dev)
 [[ ${1:-} != --dev ]] || groups=(--all-extras)

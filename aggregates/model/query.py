@@ -124,7 +124,8 @@ class Query:
         is_computed = any(key.sql[table.name] not in table.names for key in self.by)
         if is_computed and [*sums] == [MEASURES["pv"]]:
             # A key such as `china_province` costs more than the scan, so equal rows go together.
-            used = [f"`{name}`" for name in table.names if name in words(*using)]
+            named = words(*using)
+            used = [f"`{name}`" for name in table.names if name in named]
             rows = f"(SELECT {', '.join([*used, 'sum(pv) AS pv'])} FROM {rows}{group_by(used)})"
         cells = ", ".join(keys + self._cells(sums))
         return f"SELECT {cells} FROM {rows} WHERE {self.only}{group_by(keys)}"
