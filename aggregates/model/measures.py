@@ -22,6 +22,12 @@ class Measure(NamedTuple):
         """Whether its figure for several rows is the sum of theirs."""
         return self.column.type == "bigint" and "DISTINCT" not in self.sql
 
+    @property
+    def of_sums(self) -> str:
+        """Its SQL over rows that have it, or its parts, in columns of those names."""
+        sums = [f"sum({each.column.name})" for each in self.parts or [self]]
+        return "{} / nullif({}, 0)".format(*sums) if self.parts else sums[0]
+
 
 def _counts(table: Table, **declared: tuple[str, str]) -> list[Measure]:
     return [Measure(Column(n, "bigint", d), table, sql, True) for n, (sql, d) in declared.items()]

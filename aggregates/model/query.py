@@ -15,6 +15,7 @@ from etl.values import known
 
 # The next day's views can still change these, in the sessions that were open at midnight.
 PROVISIONAL = {"seconds_to_next", "views", "duration_s", "goals", "exit_page"}
+UV, IPS = MEASURES["uv"], MEASURES["ips"]
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,8 @@ class Query:
         sums = {measure: measure.sql for measure in due if measure.table is table}
         using = [self.only, *sums.values(), *(key.sql[table.name] for key in self.by)]
         rows = scope.rows(table, using)
+        if keys and {UV, IPS} <= sums.keys() and scope.has_one_address_a_visitor:
+            return self._by_visitor(keys, sums, rows)
         is_computed = any(key.sql[table.name] not in table.names for key in self.by)
         if is_computed and [*sums] == [MEASURES["pv"]]:
             # A key such as `china_province` costs more than the scan, so equal rows go together.
@@ -129,6 +132,19 @@ class Query:
             rows = f"(SELECT {', '.join([*used, 'sum(pv) AS pv'])} FROM {rows}{group_by(used)})"
         cells = ", ".join(keys + self._cells(sums))
         return f"SELECT {cells} FROM {rows} WHERE {self.only}{group_by(keys)}"
+
+    def _by_visitor(self, keys: list[str], measures: Iterable[Measure], rows: str) -> str:
+        """With a row for each visitor, one distinct count is left. Two take Spark twice as long."""
+        summed = {part for each in measures for part in each.parts or [each] if part.adds_up}
+        cells = sorted(f"{part.sql} AS {part.column.name}" for part in summed)
+        grain = [*keys, "visitor_key", "ip_key"]
+        visitors = (
+            f"SELECT {', '.join(grain + cells)} FROM {rows} WHERE {self.only}{group_by(grain)}"
+        )
+        uniques = {UV: "count(*)", IPS: IPS.sql}
+        totals = {each: uniques.get(each) or each.of_sums for each in measures}
+        names = [f"`{key.column.name}`" for key in self.by]
+        return f"SELECT {', '.join(names + self._cells(totals))} FROM ({visitors}){group_by(names)}"
 
     def _cells(self, sql: dict[Measure, str]) -> list[str]:
         columns = {measure: measure.column for measure in self.measures}

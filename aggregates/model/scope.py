@@ -47,6 +47,11 @@ class Scope:
     """Daily tables that the engine has kept whole, by the names that it gave them."""
     _views: dict[object, str] = field(default_factory=dict)
 
+    @property
+    def has_one_address_a_visitor(self) -> bool:
+        """Where no log has had a cookie, a visitor's key is made from the address."""
+        return "visitor_cookie" not in self.snapshot.manifest.filled_columns
+
     def over(self, days: Collection[date]) -> "Scope":
         return replace(self, days=days, is_total=False, visitor_hours=None)
 
