@@ -1,6 +1,6 @@
 """A layout splits lines into fields. Templates and delimited formats both compile to this one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from etl.formats.declaration import Escape, Format
+from etl.formats.quoted import Piece, cut_at_quotes, read_pieces
 from etl.formats.times import as_strftime
 from etl.formats.variables import TIME_FIELDS, canonical, is_body_or_cookie, may_be_private
 
@@ -15,6 +16,8 @@ EXCERPT_LENGTH = 200
 MOST_EXPLAINED_STEPS = 70  # The regex engine limits nesting.
 MOST_EXPLAINED_CHARACTERS = 1 << 16
 ANY_TEXT = ".*?"
+MANY_LINES = 1000
+"""Fewer are read before the expressions of their pieces would be compiled."""
 
 
 class Dialect(NamedTuple):
@@ -87,12 +90,21 @@ class RegexLayout:
     def _columns(self) -> dict[int, str]:
         return {n: f"{s.name}#{n}" for n, s in enumerate(self.steps) if canonical(s.name)}
 
+    def _parts(self, fields: list[str]) -> Iterator[tuple[str, str, str | None]]:
+        for n, (step, field) in enumerate(zip(self.steps, fields, strict=True)):
+            yield (
+                step.before,
+                f"({'' if n in self._columns else '?:'}{field})",
+                self._columns.get(n),
+            )
+        yield self.end, "", None
+
     def _pattern(self, fields: list[str]) -> str:
-        groups = [
-            f"{step.before}({'' if n in self._columns else '?:'}{field})"
-            for n, (step, field) in enumerate(zip(self.steps, fields, strict=True))
-        ]
-        return f"(?s)^{''.join(groups)}{self.end}$"
+        return f"(?s)^{''.join(before + group for before, group, _ in self._parts(fields))}$"
+
+    @cached_property
+    def _pieces(self) -> list[Piece]:
+        return cut_at_quotes(self._parts([step.quick for step in self.steps]))
 
     @cached_property
     def _patterns(self) -> list[str]:
@@ -112,7 +124,13 @@ class RegexLayout:
     def split(self, lines: pl.Series) -> pl.DataFrame:
         names = list(self._columns.values())
         pending, found = lines.to_frame("line").with_row_index("row"), []
+        if len(lines) >= MANY_LINES and self._pieces:
+            columns, fits = read_pieces(lines, self._pieces)
+            found.append(pl.DataFrame([*columns, pending["row"]]).filter(fits))
+            pending = pending.filter(~fits)
         for pattern in self._patterns:
+            if found and pending.is_empty():
+                break
             fields = pending["line"].str.extract_groups(pattern).struct.rename_fields(names)
             fits = fields.struct.field(names[0]).is_not_null()
             rows = fields.struct.unnest().with_columns(pending["row"]).filter(fits)
@@ -122,8 +140,6 @@ class RegexLayout:
                 rows = rows.with_columns(is_ambiguous=differs)
             found.append(rows)
             pending = pending.filter(~fits)
-            if pending.is_empty():
-                break
         return pl.concat(found, how="diagonal")
 
     def explain(self, lines: pl.Series) -> pl.DataFrame:

@@ -3,11 +3,11 @@
 import re
 
 from etl.formats.layout import ANY_TEXT, Dialect, RegexLayout, Step, literal
+from etl.formats.quoted import QUOTED
 from etl.formats.times import ANY_TIME
 from etl.formats.variables import canonical
 
 VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|(\w+))")
-QUOTED = r'(?:[^"\\]|\\.)*'
 # gunicorn escapes a quote, but not a backslash.
 LOOSELY_QUOTED = rf'{QUOTED}|(?:\\"|[^"])*'
 IN_BRACKETS = r"(?:[^\]]|\]+[^ \]])*\]*"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from etl.formats.inference.columns import Column
 from etl.formats.inference.names import meaning
+from etl.formats.quoted import QUOTED
 from etl.formats.shapes import METHODS
-from etl.formats.template import QUOTED
 from etl.formats.times import ANY_TIME
 
 SEPARATORS = ("\t", "\x01", " | ", "|", ";", ",", " ")
