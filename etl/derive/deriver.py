@@ -8,18 +8,18 @@ import polars as pl
 from etl.addresses import Proxies, normalise
 from etl.derive import agent_types, agents
 from etl.derive.channels import Channels
-from etl.derive.geo import Geo
+from etl.derive.geo import IPV4, PLACE, Geo
 from etl.derive.ignoring import Ignoring
-from etl.derive.keys import Keys, checksums, stable_hash
+from etl.derive.keys import Keys, checksums, stable_hash, stable_hashes
 from etl.derive.kinds import kind, lacks, reached_goals
 from etl.derive.masking import SETTLED, Mask
 from etl.derive.networks import Networks
-from etl.derive.places import Place, respell
+from etl.derive.places import respell
 from etl.derive.referrers import describe_referrers
 from etl.derive.resources import with_what_was_logged
 from etl.derive.sites import sites
 from etl.derive.urls import describe_urls
-from etl.distinct import Memo, in_python
+from etl.distinct import Memo, in_python, rewrite
 from etl.events import LOGGED
 from etl.formats.times import minutes, offset_in, offset_of_clock
 from etl.rules import AS_LOGGED, Rules
@@ -28,7 +28,6 @@ DEFINITIONS_VERSION = "3"
 """Raise it when this package or redaction changes any row: warehouses then derive theirs again."""
 
 NO_AGENT = "No user agent"
-PLACE = dict.fromkeys(Place._fields, pl.String)
 AGENT = {
     "agent_hash": pl.UInt64,
     "agent_type": pl.String,
@@ -54,13 +53,10 @@ class Deriver:
         proxies, geo = Proxies(rules.trusted_proxies), Geo(Path(rules.geo) if rules.geo else None)
         networks = Networks(Path(rules.asn) if rules.asn else None)
 
-        def address(logged: str) -> tuple[object, ...]:
-            ip = normalise(logged)
-            return ip, stable_hash(ip, b"address"), *geo.locate(ip)
-
         def addresses(logged: pl.Series) -> pl.DataFrame:
-            rows = in_python(address, {"ip": pl.String, "ip_hash": pl.UInt64, **PLACE})(logged)
-            return rows.with_columns(networks(rows["ip"]))
+            ips = rewrite(logged, ~logged.str.contains(IPV4), normalise)
+            hashes = stable_hashes(ips, b"address")
+            return geo(ips).with_columns(*networks(ips), ip=ips, ip_hash=hashes)
 
         def agent(text: str) -> tuple[object, ...]:
             it = agents.describe(text)

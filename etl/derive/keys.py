@@ -5,12 +5,14 @@ Stored rows hold these, so they must come out the same in every release and on e
 
 import hashlib
 import zlib
+from collections.abc import Iterable
 from functools import cache
 
+import numpy as np
 import polars as pl
 
 from etl.addresses import normalise
-from etl.distinct import Memo, in_python
+from etl.distinct import Memo
 
 # The logged facts, besides the URL, referrer, address and agent, that show in a page view.
 OTHER_CONTENT = (
@@ -28,10 +30,22 @@ def _hasher(role: bytes) -> hashlib.blake2b:
     return hashlib.blake2b(digest_size=8, person=role)
 
 
+def _digests(texts: Iterable[bytes], role: bytes) -> bytes:
+    copy, digests = _hasher(role).copy, []  # Three times quicker than making each.
+    for text in texts:
+        (hasher := copy()).update(text)
+        digests.append(hasher.digest())
+    return b"".join(digests)
+
+
 def stable_hash(text: str, role: bytes) -> int:
-    hasher = _hasher(role).copy()  # Three times quicker than making one.
-    hasher.update(text.encode())
-    return int.from_bytes(hasher.digest())
+    return int.from_bytes(_digests([text.encode()], role))
+
+
+def stable_hashes(texts: pl.Series, role: bytes) -> pl.Series:
+    return pl.Series(
+        "hash", np.frombuffer(_digests(texts.cast(pl.Binary).to_list(), role), ">u8").astype("=u8")
+    )
 
 
 def signed_hash(text: str, role: bytes) -> int:
@@ -48,7 +62,7 @@ def checksums(texts: pl.Series) -> pl.Series:
 
 
 def _hashes(role: bytes) -> Memo:
-    return Memo(in_python(lambda text: [stable_hash(text, role)], {"hash": pl.UInt64}))
+    return Memo(lambda texts: stable_hashes(texts, role).to_frame())
 
 
 class Keys:

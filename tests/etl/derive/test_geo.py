@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import geoip2.database
 import maxminddb
+import polars as pl
 import pytest
 from mmdb_writer import MMDBWriter
 from netaddr import IPSet
@@ -106,6 +107,14 @@ def test_maxminds_test_database_agrees_with_its_source(shared):
 def test_remembered_blocks_give_what_the_database_does():
     rng, geo = random.Random(1), Geo(None)
     with maxminddb.open_database(files("etl.derive") / "data" / PACKAGED) as database:
-        for _ in range(20_000):
-            ip = f"{rng.choice([1, 58, 103, 124])}.{rng.randrange(40)}.{rng.randrange(256)}.{rng.randrange(256)}"
-            assert geo.locate(ip) == place_of(database.get(ip)), ip
+        for _ in range(2):
+            ips = [
+                f"{rng.choice([1, 58, 103, 124])}.{rng.randrange(40)}.{rng.randrange(256)}.{rng.randrange(256)}"
+                for _ in range(10_000)
+            ] + ["2001:da8::1"]
+            assert geo(pl.Series(ips)).rows() == [place_of(database.get(ip)) for ip in ips]
+
+
+def test_what_is_no_address_is_nowhere():
+    texts = ["1234", "example.com", "58.1.1", "58.01.1.1", "58.1.1.256", "58.1.1.1.example.com", ""]
+    assert Geo(None)(pl.Series(texts)).rows() == [NOWHERE] * len(texts)
