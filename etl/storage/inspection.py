@@ -1,8 +1,10 @@
 """Compares the files in a warehouse with its manifest. It changes nothing."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
+from etl.engine.machine import processors
 from etl.files import Entry
 from etl.storage.commit import EMPTY_FILE
 from etl.storage.parquet import read_batches
@@ -31,6 +33,7 @@ def inspect(warehouse: Warehouse, thorough: bool = False) -> Findings:
     """A quick look compares names and sizes. A thorough one also reads every file."""
     findings, manifest = Findings(), warehouse.manifest
     recent = {WHOLE, *map(str, sorted(manifest.days)[-RECENT_DAYS:])}
+    to_read: dict[tuple[str, str, str], Entry] = {}
     for folder, listed in manifest.files.items():
         top = warehouse.files.children(warehouse.path(folder))
         days = {each.name.removeprefix("day=") for each in top if each.name.startswith("day=")}
@@ -44,14 +47,20 @@ def inspect(warehouse: Warehouse, thorough: bool = False) -> Findings:
             found = {each.name: each for each in entries if _is_data(each)}
             for name, size in listed.get(partition, {}).items():
                 findings.files += 1
-                if fault := _fault(found.pop(name, None), size, thorough):
+                entry = found.pop(name, None)
+                if fault := _fault(entry, size):
                     findings.damaged[folder, partition, name] = fault
+                elif entry and thorough:
+                    to_read[folder, partition, name] = entry
             is_placeholder = partition == WHOLE and not listed
             findings.strays |= {
                 f"{where}/{name}": each
                 for name, each in found.items()
                 if not (is_placeholder and name == EMPTY_FILE)
             }
+    with ThreadPoolExecutor(processors()) as threads:
+        faults = zip(to_read, threads.map(_fault_in_reading, to_read.values()), strict=True)
+        findings.damaged |= {file: fault for file, fault in faults if fault}
     return findings
 
 
@@ -60,13 +69,17 @@ def _is_data(entry: Entry) -> bool:
     return not entry.is_folder and entry.name.endswith(".parquet") and entry.name[0] not in "._"
 
 
-def _fault(entry: Entry | None, size: int, thorough: bool) -> str | None:
+def _fault(entry: Entry | None, size: int) -> str | None:
     if entry is None:
         return "is missing"
     if entry.size != size:
         return f"has {entry.size:,} bytes, and should have {size:,}"
+    return None
+
+
+def _fault_in_reading(entry: Entry) -> str | None:
     try:
-        for _ in read_batches(DataFile(entry.path, WHOLE, size)) if thorough else ():
+        for _ in read_batches(DataFile(entry.path, WHOLE, entry.size)):
             pass
     except (OSError, ValueError) as error:
         return f"cannot be read: {str(error).splitlines()[0].rstrip('.')}"
