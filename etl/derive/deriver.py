@@ -8,7 +8,7 @@ import polars as pl
 from etl.addresses import Proxies, normalise
 from etl.derive import agent_types, agents
 from etl.derive.channels import Channels
-from etl.derive.geo import IPV4, PLACE, Geo
+from etl.derive.geo import DOTTED_QUAD, PLACE, Geo
 from etl.derive.ignoring import Ignoring
 from etl.derive.keys import Keys, checksums, stable_hash, stable_hashes
 from etl.derive.kinds import kind, lacks, reached_goals
@@ -54,7 +54,7 @@ class Deriver:
         networks = Networks(Path(rules.asn) if rules.asn else None)
 
         def addresses(logged: pl.Series) -> pl.DataFrame:
-            ips = rewrite(logged, ~logged.str.contains(IPV4), normalise)
+            ips = rewrite(logged, ~logged.str.contains(DOTTED_QUAD), normalise)
             hashes = stable_hashes(ips, b"address")
             return geo(ips).with_columns(*networks(ips), ip=ips, ip_hash=hashes)
 

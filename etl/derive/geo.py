@@ -16,7 +16,7 @@ from etl.errors import UsageError
 PACKAGED = "dbip-city-compact.mmdb"
 PLACE = dict.fromkeys(Place._fields, pl.String)
 _OCTET = "(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
-IPV4 = rf"^(?:{_OCTET}\.){{3}}{_OCTET}$"
+DOTTED_QUAD = rf"^(?:{_OCTET}\.){{3}}{_OCTET}$"
 BLOCK_PREFIX = 20
 BLOCK_WIDTH = 2 ** (24 - BLOCK_PREFIX)
 """In values of an address's third number."""
@@ -45,7 +45,7 @@ class Geo:
         """The columns in `PLACE`. Most networks are larger than a block, and need one look-up."""
         *first, third, _ = ips.str.splitn(".", 4).struct.unnest()
         start = third.cast(pl.UInt8, strict=False) // BLOCK_WIDTH * BLOCK_WIDTH
-        block = pl.when(ips.str.contains(IPV4)).then(pl.format("{}.{}.{}.0", *first, start))
+        block = pl.when(ips.str.contains(DOTTED_QUAD)).then(pl.format("{}.{}.{}.0", *first, start))
         known = self._blocks(pl.select(block).to_series())
         is_alone = ~known["is_one_place"].fill_null(False)
         alone = only_where(is_alone, ips, in_python(self.locate, PLACE))
@@ -60,7 +60,7 @@ class Geo:
         if ":" in ip:
             return self._look_up(ip.removeprefix("::ffff:") if "." in ip else ip)[0]
         # The database's library would read the host name "1234" as the address 0.0.4.210.
-        return self._look_up(ip)[0] if re.fullmatch(IPV4, ip) else _NOWHERE
+        return self._look_up(ip)[0] if re.fullmatch(DOTTED_QUAD, ip) else _NOWHERE
 
     def _look_up(self, ip: str) -> tuple[Place, int]:
         """The place, and the length of its network's prefix."""

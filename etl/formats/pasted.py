@@ -10,6 +10,7 @@ from etl.formats.json_lines import JsonLayout, key_of
 from etl.formats.layout import Dialect, Layout, literal
 from etl.formats.pastes import apache, envoy, nginx, squid, wsgi, yaml_value
 from etl.formats.pastes.translation import Translation
+from etl.formats.quoted import QUOTED
 from etl.formats.template import VARIABLE, compile_template
 from etl.formats.variables import canonical
 
@@ -72,7 +73,7 @@ def _json_keys(template: str) -> tuple[tuple[str, str], ...]:
         return found[0] if found[0].startswith('"') else f'"{found[0]}"'
 
     try:
-        record = json.loads(re.sub(rf'"(?:[^"\\]|\\.)*"|{VARIABLE.pattern}', quoted, template))
+        record = json.loads(re.sub(f'"{QUOTED}"|{VARIABLE.pattern}', quoted, template))
     except (ValueError, RecursionError):
         return ()
     keys = []
