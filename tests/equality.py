@@ -1,17 +1,25 @@
 """Reads a warehouse the way a user would, with DuckDB, so that two can be compared."""
 
+from functools import cache
 from pathlib import Path
 
 import duckdb
 
 
+@cache
+def database():
+    """To start one takes longer than most queries. Each cursor has its own views."""
+    return duckdb.connect(config={"enable_external_file_cache": False})
+
+
 def query(root, sql):
     """Every table of the warehouse is there under its name."""
-    connection = duckdb.connect()
+    connection = database().cursor()
     connection.execute("SET TimeZone = 'UTC'")
     for name, folder in folders(root).items():
         if name in sql:
-            connection.read_parquet(parquet_files(folder), hive_partitioning=True).create_view(name)
+            files = connection.read_parquet(parquet_files(folder), hive_partitioning=True)
+            connection.register(name, files)
     return connection.execute(sql).fetchall()
 
 

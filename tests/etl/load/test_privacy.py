@@ -146,8 +146,9 @@ def test_masks_change_no_count_of_varied_traffic(site, other):
         site.run("--config", site.settings(MASKED + traffic.SETTINGS))
     shutil.copytree(site.logs, other.logs, dirs_exist_ok=True)
     other.run("--config", other.settings(traffic.SETTINGS))
+    masked, plain = reports(site), reports(other)
     for name in ("pv", "provinces", "cities", "hourly"):
-        assert reports(site)[name] == reports(other)[name], name
+        assert masked[name] == plain[name], name
 
 
 def test_a_run_record_quotes_no_address(site):
