@@ -1,4 +1,4 @@
-"""Surveys files: on the driver, or in tasks if they are many and far away."""
+"""Surveys files: on the driver, or in tasks if they are very many, or many and far away."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,7 +9,7 @@ from etl.formats.catalog import Catalog
 from etl.logfiles.survey import Survey, survey
 
 # Less than this is quicker to survey on the driver than to hand out.
-DRIVER_BYTES, DRIVER_REMOTE_FILES = 256 << 20, 100
+DRIVER_BYTES, DRIVER_REMOTE_FILES, DRIVER_FILES = 256 << 20, 100, 1500
 THREADS, BYTES_A_THREAD = 4, 32 << 20
 
 
@@ -24,7 +24,7 @@ def survey_files(
     def shares(most: int) -> list[list[Entry]]:
         return [files[n::most] for n in range(min(most, len(files)))]
 
-    if is_much and not all(map(is_local, paths)):
+    if len(files) > DRIVER_FILES or (is_much and not all(map(is_local, paths))):
         surveyed = engine.run_tasks(work, shares(2 * engine.cores), paths)
     else:
         # Decompressing releases the interpreter's lock. But each share tries every format anew.
