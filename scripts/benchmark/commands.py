@@ -12,7 +12,8 @@ from scripts.benchmark.measure import footfall, measure, show
 from scripts.benchmark.server import serving
 
 IN_PYTHON = """import sys, footfall
-footfall.open(sys.argv[1]).query(measures=["pv", "uv"], by=["path"], where={"device": "mobile"})"""
+site = footfall.open(sys.argv[1], engine=sys.argv[2])
+site.query(measures=["pv", "uv"], by=["path"], where={"device": "mobile"})"""
 QUESTIONS: dict[str, dict[str, list[str]]] = {
     "funnel": {"step": ["page~/c/", "page=/search", "page~/item"]},
     "paths": {"page": ["/search"], "limit": ["20"]},
@@ -21,22 +22,26 @@ QUESTIONS: dict[str, dict[str, list[str]]] = {
 
 
 def time_reading(warehouse: Path, scratch: Path) -> None:
+    """The commands that need no engine."""
+    folder = str(scratch / "csv")
+    for command in (["status"], ["show", "pv"], ["dashboard"], ["export", folder], ["verify"]):
+        # The generated days are long past, so `status` finds that the feed has stopped.
+        may_fail = command == ["status"]
+        show(command[0], footfall(*command, "--warehouse", warehouse, may_fail=may_fail))
+
+
+def time_questions(warehouse: Path, engine: str) -> None:
     for command in (
-        ["status"],
         ["digest"],
-        ["show", "pv"],
         ["show", "provinces", "--total"],
         ["show", "pages", "--where", "device=mobile", "--total"],
         ["sql", "SELECT path, count(*) FROM page_views WHERE source = 'Baidu' GROUP BY 1"],
-        ["dashboard"],
-        ["export", str(scratch / "csv")],
-        ["verify"],
     ):
-        name = command[0] if command[0] in ("sql", "export") else " ".join(command)
-        # The generated days are long past, so `status` finds that the feed has stopped.
-        show(name, footfall(*command, "--warehouse", warehouse, may_fail=name == "status"))
-    show("Python: uniques by path, filtered", measure(sys.executable, "-c", IN_PYTHON, warehouse))
-    with serving(str(warehouse)) as address:
+        name = "sql" if command[0] == "sql" else " ".join(command)
+        show(name, footfall(*command, "--warehouse", warehouse, "--engine", engine))
+    in_python = measure(sys.executable, "-c", IN_PYTHON, warehouse, engine)
+    show("Python: uniques by path, filtered", in_python)
+    with serving(str(warehouse), "--engine", engine, "--time-limit", "600") as address:
         for name, question in QUESTIONS.items():
             started = time.monotonic()
             urlopen(f"{address}api/{name}?{urlencode(question, doseq=True)}").read()

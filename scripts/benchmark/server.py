@@ -104,9 +104,9 @@ def repeat(root: str, count: int) -> None:
 
 
 @contextmanager
-def serving(root: str) -> Iterator[str]:
+def serving(root: str, *options: str) -> Iterator[str]:
     command = [sys.executable, "-m", "footfall", "serve", "--port", "0", "--warehouse", root]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen([*command, *options], stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
             yield server.stdout.readline().split()[-1]

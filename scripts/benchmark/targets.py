@@ -107,6 +107,9 @@ class Benchmark:
         """It changes the warehouse of ten days, so it comes after the parts that use that."""
         logs, warehouse, _ = self.ten_days
         commands.time_reading(warehouse, self.scratch)
+        for engine in ("embedded", "spark"):
+            print(f"On the engine {engine}:")
+            commands.time_questions(warehouse, engine)
         commands.time_removing(warehouse, min((logs / str(DAYS - 1)).iterdir()))
 
     def short(self) -> None:
@@ -134,6 +137,16 @@ class Benchmark:
             timed_run("Upgrading that warehouse", self.day(0), old)
         night = timed_run("The next night on Spark", self.day(1), warehouse, *on_spark)
         conclude("A night on Spark over its first day", night.seconds / first.seconds)
+
+    def upgrade(self) -> None:
+        """An upgrade counts every report again, so the earlier release need only clean."""
+        if checkout := self.options.before:
+            logs, old = [self.day(number) for number in range(DAYS)], self.new_folder()
+            cleaning: list[str | Path] = ["-m", "etl.clean", *logs, "--warehouse", old]
+            show(
+                f"Cleaning {DAYS} days, before", measure(sys.executable, *cleaning, folder=checkout)
+            )
+            timed_run("Upgrading that warehouse", self.day(0), old)
 
     def large(self) -> None:
         logs, lines = self.new_folder(), 10 * self.options.lines
@@ -165,7 +178,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["first", "days", "night", "commands", "short", "spark", "large", "limited"]
+    parts = ["first", "days", "night", "commands", "short", "spark", "upgrade", "large", "limited"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
     parser.add_argument("--goaccess", type=Path, required=True, help="built with mmdb support")
