@@ -3,12 +3,14 @@
 import gc
 import os
 
-from etl.engine.worker import collect_garbage_seldom
+from etl.engine.worker import REUSE_MEMORY, collect_garbage_seldom
 
 
 def main() -> None:
     collect_garbage_seldom()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Or NumPy starts threads that only spin.
+    # Each statement reuses the memory of the last, instead of having the kernel clear new pages.
+    os.environ.setdefault("DUCKDB_JE_MALLOC_CONF", REUSE_MEMORY)
     from footfall import cli
 
     try:

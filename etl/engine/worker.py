@@ -4,11 +4,13 @@ import gc
 import os
 from collections.abc import Callable
 
+REUSE_MEMORY = "dirty_decay_ms:10000,oversize_threshold:0"
+"""Options for jemalloc, of which Polars and DuckDB each have their own."""
 ENVIRONMENT = {
     "POLARS_MAX_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     # Each batch reuses the memory of the last, instead of having the kernel clear new pages.
-    "_RJEM_MALLOC_CONF": "dirty_decay_ms:10000,oversize_threshold:0",
+    "_RJEM_MALLOC_CONF": REUSE_MEMORY,
     "ARROW_DEFAULT_MEMORY_POOL": "system",
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
