@@ -10,7 +10,7 @@ from aggregates.core.periods import RETURNS, SEGMENT_SESSIONS
 from aggregates.core.staleness import is_current
 from aggregates.model.dimensions import DIMENSIONS, SEGMENTS, Dimension
 from aggregates.model.filters import Filter
-from aggregates.model.measures import MEASURES, NEW_VISITORS, Measure
+from aggregates.model.measures import MEASURES, NEW_VISITORS, Measure, divided
 from aggregates.model.query import Query, group_by
 from aggregates.model.scope import Scope
 from aggregates.model.steps import literal
@@ -49,7 +49,7 @@ def _add_up(query: Query, stored: Stored, scope: Scope) -> str | None:
     def total(measure: Measure) -> str | None:
         if measure.parts:
             part, whole = map(total, measure.parts)
-            return part and whole and f"{part} / nullif({whole}, 0)"
+            return part and whole and divided(part, whole)
         sql = stored.sums.get(measure)
         return sql and (f"coalesce({sql}, 0)" if measure.is_count else sql)
 

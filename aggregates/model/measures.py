@@ -8,6 +8,10 @@ from etl.events import EVENTS
 from etl.tables import Column, Table, Type
 
 
+def divided(part: str, whole: str) -> str:
+    return f"{part} / nullif({whole}, 0)"
+
+
 class Measure(NamedTuple):
     column: Column
     table: Table
@@ -26,7 +30,7 @@ class Measure(NamedTuple):
     def of_sums(self) -> str:
         """Its SQL over rows that have it, or its parts, in columns of those names."""
         sums = [f"sum({each.column.name})" for each in self.parts or [self]]
-        return "{} / nullif({}, 0)".format(*sums) if self.parts else sums[0]
+        return divided(*sums) if self.parts else sums[0]
 
 
 def _counts(table: Table, **declared: tuple[str, str]) -> list[Measure]:
@@ -39,7 +43,7 @@ def _others(table: Table, type: Type, **declared: tuple[str, str]) -> list[Measu
 
 def _ratio(name: str, part: Measure, whole: Measure) -> Measure:
     column = Column(name, "double", f"`{part.column.name}` / `{whole.column.name}`.")
-    return Measure(column, part.table, f"{part.sql} / nullif({whole.sql}, 0)", False, (part, whole))
+    return Measure(column, part.table, divided(part.sql, whole.sql), False, (part, whole))
 
 
 def _percentile(share: float) -> str:
