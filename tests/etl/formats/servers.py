@@ -65,7 +65,17 @@ def requests():
     ]
 
 
-def send(port, request):
+def send_all(port, log):
+    """Each request's status. Some servers log after they answer, and lose the line if stopped."""
+    statuses = [_send(port, each) for each in requests()]
+    last, deadline = requests()[-1].peer.encode(), time.monotonic() + 30
+    while last not in log.read_bytes():
+        assert time.monotonic() < deadline, "The last request was never logged."
+        time.sleep(0.02)
+    return statuses
+
+
+def _send(port, request):
     """The status of the answer."""
     login = request.user and "Basic " + base64.b64encode(f"{request.user}:pw".encode()).decode()
     headers = {

@@ -8,7 +8,7 @@ import pytest
 
 from etl.formats.reader import AMBIGUOUS
 from tests.etl.formats import servers
-from tests.etl.formats.servers import free_port, open_folder, requests, running, send
+from tests.etl.formats.servers import free_port, open_folder, requests, running, send_all
 from tests.parsing import read, read_with, verdict
 
 FORMATS = int(os.environ.get("FOOTFALL_RANDOM_FORMATS", 20))
@@ -73,7 +73,7 @@ def written(request):
     with open_folder() as folder:
         command, pastes = getattr(servers, request.param)(folder, port, [f for f, _ in formats])
         with running(command, port, folder / "output"):
-            statuses = [send(port, each) for each in requests()]
+            statuses = send_all(port, folder / f"{FORMATS - 1}.log")
         logs = [(folder / f"{n}.log").read_bytes() for n in range(FORMATS)]
     return list(zip(logs, pastes, (logged for _, logged in formats), strict=True)), statuses
 
@@ -139,7 +139,7 @@ def test_tomcats_w3c_log_with_its_quoted_fields(tmp_path):
     fields = "date time c-ip cs-method cs-uri sc-status bytes cs(Referer) cs(User-Agent)"
     command, _ = servers.tomcat(tmp_path, port := free_port(), [fields])
     with running(command, port, tmp_path / "output"):
-        statuses = [send(port, each) for each in requests()]
+        statuses = send_all(port, tmp_path / "0.log")
     events = read((tmp_path / "0.log").read_bytes()).events
     assert not list(misreadings(events, ["referrer", "agent"], statuses))
     assert len(events) == len(statuses)
@@ -165,7 +165,7 @@ def test_all_that_a_server_prints_from_start_to_stop(name, pattern, logged):
         (folder / "output").chmod(0o666)
         command, paste = getattr(servers, name)(folder, port, pattern)
         with running(command, port, folder / "output", env=os.environ | {"TZ": "UTC"}):
-            statuses = [send(port, each) for each in requests()]
+            statuses = send_all(port, folder / "output")
         result = read((folder / "output").read_bytes(), log_format=paste)
     # HAProxy cuts the line with the long agent before its request.
     whole = [row for row in result.events if row["url"] or name != "haproxy"]
