@@ -8,6 +8,9 @@ from typer.testing import CliRunner
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+STARTERS = {"spark", "released", "browser", "server"}
+"""The fixtures that start a JVM, a browser or a server."""
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -22,6 +25,8 @@ def pytest_runtest_makereport():
 def pytest_collection_modifyitems(items):
     """On several workers a file's tests stay together, as they share fixtures, and the slow go first."""
     for item in items:
+        if item.path.parent.name == "cluster" or STARTERS.intersection(item.fixturenames):
+            item.add_marker("heavy")
         if not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
     items.sort(key=lambda item: item.path.parent.name != "cluster")
@@ -49,7 +54,7 @@ def spark():
     return session
 
 
-@pytest.fixture(params=["embedded", "spark"])
+@pytest.fixture(params=["embedded", pytest.param("spark", marks=pytest.mark.heavy)])
 def engine(request):
     """Each engine's name."""
     if request.param == "spark":

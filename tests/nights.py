@@ -6,6 +6,7 @@ from contextlib import nullcontext
 
 import pytest
 
+from aggregates import everything
 from etl import clean
 from etl.errors import Failure
 from tests.equality import query
@@ -51,6 +52,11 @@ class Site:
             clean.job([*map(str, [self.logs, *named])], str(self.warehouse), **options)
         assert self.record["exit_status"] == status
         return self.record
+
+    def store(self, config=None):
+        """Cleans and aggregates, with no database and no dashboard."""
+        self.clean(config=config)
+        everything.job(str(self.warehouse), config)
 
     @property
     def record(self):

@@ -6,6 +6,7 @@ from statistics import quantiles
 from types import SimpleNamespace
 
 import duckdb
+import polars as pl
 
 from tests.equality import folders, parquet_files, query
 
@@ -26,8 +27,8 @@ STARTS = {
 
 
 def read(folder):
-    rows = duckdb.read_parquet(parquet_files(folder), hive_partitioning=True).to_arrow_table()
-    return [SimpleNamespace(**row) for row in rows.to_pylist()]
+    rows = pl.DataFrame(duckdb.read_parquet(parquet_files(folder), hive_partitioning=True))
+    return [SimpleNamespace(**row) for row in rows.iter_rows(named=True)]
 
 
 def grouped(rows, key):

@@ -123,7 +123,7 @@ def verdicts(site):
 def test_each_visitor_is_judged_rightly(site, name):
     traffic = SITES[name]()
     site.write("a.log", "".join(traffic.lines))
-    site.run()
+    site.store()
     assert verdicts(site) == traffic.expected
     assert site.query("SELECT uv FROM pv WHERE period = 'day'") == [
         (list(traffic.expected.values()).count(None),)
@@ -143,10 +143,10 @@ def test_a_quiet_day_goes_by_earlier_ones_even_if_they_come_late(site, tmp_path,
     quiet = Traffic(day=20)
     quiet.visitor("hosting", ["/"], AMAZON)
     site.write("quiet.log", "".join(quiet.lines))
-    site.run()
+    site.store()
     assert site.count("page_views") == 1
     site.write("earlier.log", "".join(Traffic(day=10).readers().lines))
-    site.run()
+    site.store()
     assert site.query("SELECT day(day), reason FROM bot_visitors") == [(20, "hosting")]
     at_once = Site(tmp_path / "at-once", footfall)
     at_once.command("run", site.logs)

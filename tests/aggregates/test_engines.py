@@ -16,30 +16,31 @@ KINDS = [(False, False), (False, True), (True, False), (True, True)]
 
 
 @pytest.fixture
-def options(site):
-    return ["--config", site.settings(traffic.SETTINGS)]
+def config(site):
+    return site.settings(traffic.SETTINGS)
 
 
-def in_one_run(site, footfall, *options):
+def in_one_run(site, footfall, config):
     reference = Site(site.logs.with_name("reference"), footfall)
-    reference.command("run", site.logs, *options)
+    reference.logs = site.logs
+    reference.store(config)
     return tables(reference.warehouse)
 
 
 @pytest.mark.usefixtures("spark")
 @pytest.mark.parametrize(("has_cookies", "has_session_ids"), KINDS)
-def test_the_engines_take_turns(site, footfall, options, has_cookies, has_session_ids):
+def test_the_engines_take_turns(site, footfall, config, has_cookies, has_session_ids):
     logs = traffic.daily_logs(random.Random(1), 4, has_cookies, has_session_ids)
     nights = [logs[:2], logs[2:3], logs[3:4], logs[4:]]
     for number, days in enumerate(nights):
         site.write(f"{number}.log", "".join(text for day in days for text in day))
-        site.run(*options, "--engine", ["spark", "embedded"][(number + has_cookies) % 2])
-    assert tables(site.warehouse) == in_one_run(site, footfall, *options)
+        site.run("--config", config, "--engine", ["spark", "embedded"][(number + has_cookies) % 2])
+    assert tables(site.warehouse) == in_one_run(site, footfall, config)
     assert_equals_recount(site.warehouse, traffic.GOALS)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_days_in_any_order_and_late_lines(site, footfall, options, seed, monkeypatch):
+def test_days_in_any_order_and_late_lines(site, footfall, config, seed, monkeypatch):
     rng = random.Random(seed)
     logs = traffic.daily_logs(rng, 12, *KINDS[seed])
     late = [day.pop(rng.randrange(len(day))) for day in rng.sample(logs, 4) for _ in range(2)]
@@ -50,8 +51,8 @@ def test_days_in_any_order_and_late_lines(site, footfall, options, seed, monkeyp
         patch.setattr(EmbeddedEngine, "events_a_batch", 10**6 if seed % 2 else 250)
         for number, days in enumerate(nights):
             site.write(f"{number}.log", "".join(text for day in days for text in day))
-            site.run(*options)
-    assert tables(site.warehouse) == in_one_run(site, footfall, *options)
+            site.store(config)
+    assert tables(site.warehouse) == in_one_run(site, footfall, config)
     assert_equals_recount(site.warehouse, traffic.GOALS)
 
 
@@ -65,7 +66,7 @@ def test_spark_gives_the_same_tables(request, spark, footfall, tmp_path, name):
     assert REPORTS.keys() < found.keys()
 
 
-def test_a_logged_session_keeps_its_cut_at_noon_when_later_days_come(site, options):
+def test_a_logged_session_keeps_its_cut_at_noon_when_later_days_come(site, config):
     def view(day, time, referrer):
         request = line(day=f"{day:02}/Mar/2026", time=time, referrer=f"https://{referrer}.example/")
         return f"{request[:-1]} example.com 0.1 - s\n"
@@ -78,7 +79,7 @@ def test_a_logged_session_keeps_its_cut_at_noon_when_later_days_come(site, optio
     ]
     for number, views in enumerate([first, [(12, "09:00:00", "e")]]):
         site.write(f"{number}.log", "".join(view(*each) for each in views))
-        site.run(*options)
+        site.store(config)
     assert site.query("SELECT day(day), source[1], pv, sessions FROM sources ORDER BY ALL") == [
         (9, "a", 1, 1),
         (10, "a", 1, 0),
@@ -89,18 +90,18 @@ def test_a_logged_session_keeps_its_cut_at_noon_when_later_days_come(site, optio
 
 
 def test_a_night_reads_no_older_day_and_rewrites_only_what_was_open(
-    site, footfall, options, monkeypatch
+    site, footfall, config, monkeypatch
 ):
     *history, last = traffic.daily_logs(random.Random(2), 11)
     site.write("history.log", "".join(text for day in history for text in day))
-    site.run(*options)
+    site.run("--config", config)
     *older, _, yesterday = site.record["days"]
     before, read, real = site.files(), [], EmbeddedEngine.read
 
     site.write("night.log", "".join(last))
     with monkeypatch.context() as patch:
         patch.setattr(EmbeddedEngine, "read", lambda *given: read.extend(given[2]) or real(*given))
-        site.run(*options)
+        site.run("--config", config)
 
     days_read = {file.partition for file in read}
     assert yesterday in days_read and not days_read & set(older)
@@ -117,4 +118,4 @@ def test_a_night_reads_no_older_day_and_rewrites_only_what_was_open(
         "goals",
         "source_goals",
     }
-    assert tables(site.warehouse) == in_one_run(site, footfall, *options)
+    assert tables(site.warehouse) == in_one_run(site, footfall, config)

@@ -31,14 +31,19 @@ def test_a_breakdown_adds_up_to_the_day(warehouse, name):
     assert query(warehouse, f"SELECT day, sum(pv) FROM {name} GROUP BY 1 ORDER BY 1") == days
 
 
+@pytest.fixture(scope="module")
+def demo_views(demo_warehouse):
+    return [event for event in judged(demo_warehouse) if event.kind == "page_view"]
+
+
 @pytest.mark.parametrize(
     ("name", "key"), [("pv", None), ("browsers", "browser"), ("hourly", "hour")]
 )
-def test_a_total_has_exact_uniques(footfall, demo_warehouse, name, key):
+def test_a_total_has_exact_uniques(footfall, demo_warehouse, demo_views, name, key):
     groups = defaultdict(list)
-    for event in judged(demo_warehouse):
-        if event.kind == "page_view" and date(2026, 6, 3) <= event.day <= date(2026, 6, 12):
-            groups[key and getattr(event, key)].append(event)
+    for view in demo_views:
+        if date(2026, 6, 3) <= view.day <= date(2026, 6, 12):
+            groups[key and getattr(view, key)].append(view)
     options = ["--from", "2026-06-03", "--to", "2026-06-12", "--total", "--output", "json"]
     rows = json.loads(footfall("show", name, *options, "--warehouse", demo_warehouse).stdout)
     assert {row.get(key): (row["pv"], row["uv"], row["ips"]) for row in rows} == {

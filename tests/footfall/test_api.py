@@ -150,6 +150,7 @@ def test_the_callers_session_is_used_and_left_as_it_was(site, spark):
     assert state() == before
 
 
+@pytest.mark.heavy
 def test_the_documented_examples_run(demo_logs, demo_warehouse, tmp_path):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     program = "\n".join(examples).replace(

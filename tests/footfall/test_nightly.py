@@ -25,11 +25,11 @@ SETTINGS = "goals.order = '^/order'"
 
 @pytest.fixture
 def clean_run(tmp_path, footfall):
-    def run(logs, *options):
+    def run(logs, config=None):
         reference = Site(tmp_path / "reference", footfall)
         for number, content in enumerate(logs):
             reference.write(str(number), content)
-        reference.run(*options)
+        reference.store(config)
         return tables(reference.warehouse)
 
     return run
@@ -64,7 +64,7 @@ def requests(rng, count):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_history_equals_one_clean_run(site, clean_run, seed):
     rng, logs = random.Random(seed), [""]
-    options = ["--config", site.settings(SETTINGS)]
+    options = ["--config", config := site.settings(SETTINGS)]
     actions = ["rotate", "copy", "late", "delete", "crash"]
     rng.shuffle(actions)
     for night, action in enumerate(actions):
@@ -81,7 +81,7 @@ def test_any_history_equals_one_clean_run(site, clean_run, seed):
             site.write("late.log", logs[0])
         elif action == "delete":
             for path in set(site.logs.iterdir()) - {site.logs / "access.log"}:
-                site.clean(config=options[1])
+                site.clean(config=config)
                 path.unlink()
         if action == "crash":
             with disk_failing_from(rng.randrange(60)):
@@ -90,7 +90,7 @@ def test_any_history_equals_one_clean_run(site, clean_run, seed):
             site.run(*options)
     site.write("access.log", logs[-1])
     site.run(*options)
-    assert tables(site.warehouse) == clean_run(logs, *options)
+    assert tables(site.warehouse) == clean_run(logs, config)
 
 
 def test_a_night_touches_only_the_days_that_changed(site):
@@ -165,6 +165,7 @@ def test_real_kills(site, clean_run, engine):
     assert not (state / "staging").exists()
 
 
+@pytest.mark.heavy
 def test_a_jvm_that_is_killed_is_named_and_the_next_run_catches_up(site):
     site.write("a.log", numbered(20))
     command = [*site.command_line, "--engine", "spark"]

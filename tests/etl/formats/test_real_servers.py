@@ -11,6 +11,8 @@ from tests.etl.formats import servers
 from tests.etl.formats.servers import free_port, open_folder, requests, running, send_all
 from tests.parsing import read, read_with, verdict
 
+pytestmark = pytest.mark.heavy
+
 FORMATS = int(os.environ.get("FOOTFALL_RANDOM_FORMATS", 20))
 SEED = int(os.environ.get("FOOTFALL_RANDOM_SEED", 1))
 

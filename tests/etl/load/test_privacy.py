@@ -48,7 +48,7 @@ def test_masks_leave_places_and_uniques_exact(site, other, from_the_start):
     site.write("b.log", second)
     site.run(*masked * (not from_the_start))
     other.write("a.log", first + second)
-    other.run()
+    other.store()
     assert reports(site) == reports(other)
     assert site.query("SELECT DISTINCT ip, peer FROM events ORDER BY 1") == [
         ("2001:db8:1::",) * 2,
@@ -75,7 +75,7 @@ def test_a_forgotten_address_is_nowhere_and_does_not_come_back(site, other, sett
     said = site.command("forget", "--ip", LI).stdout
     assert f"Erased 2 events and {'0 rejects' if settings else '1 reject'}." in said
     other.write("a.log", rest)
-    other.run()
+    other.store()
     assert reports(site) == reports(other)
 
     site.write("late.log", line("/li", ip=LI, day="09/Mar/2026"))
@@ -110,7 +110,7 @@ def test_expired_days_keep_their_reports(site, other):
         each.write("new.log", on(10) + on(9) + on(1))
     keep = ["--config", site.settings("privacy.keep_days = 10")]
     assert "Expired 40 events of 20 days" in site.run(*keep).said
-    other.run()
+    other.store()
     assert reports(site) == reports(other)
     assert LI not in everything_in(site)
     kept = [path for path in site.files() if path.startswith("_state/visitor_days")]
@@ -143,9 +143,9 @@ def test_masks_change_no_count_of_varied_traffic(site, other):
     days = ["".join(day) for day in traffic.daily_logs(random.Random(5), 3, True, True)]
     for number, day in enumerate(days):
         site.write(f"{number}.log", day)
-        site.run("--config", site.settings(MASKED + traffic.SETTINGS))
+        site.store(site.settings(MASKED + traffic.SETTINGS))
     shutil.copytree(site.logs, other.logs, dirs_exist_ok=True)
-    other.run("--config", other.settings(traffic.SETTINGS))
+    other.store(other.settings(traffic.SETTINGS))
     masked, plain = reports(site), reports(other)
     for name in ("pv", "provinces", "cities", "hourly"):
         assert masked[name] == plain[name], name

@@ -24,7 +24,7 @@ def test_an_unloaded_log_is_as_if_it_had_never_come(site, footfall, tmp_path):
 
     reference = Site(tmp_path / "reference", footfall)
     reference.write("kept.log", kept)
-    reference.run()
+    reference.store()
     assert tables(site.warehouse) == tables(reference.warehouse)
     assert sqlite3.connect(site.warehouse / "footfall.db").execute(
         "SELECT sum(pv) FROM hosts"

@@ -21,7 +21,7 @@ from tests.pinned import pinned
 
 PASSWORD = "s3cret-Pw"
 SERVERS = [
-    pytest.param(name, marks=pytest.mark.xdist_group(name))
+    pytest.param(name, marks=[pytest.mark.heavy, pytest.mark.xdist_group(name)])
     for name in ("postgresql", "mariadb", "mysql")
 ]
 DRIVERS = {"sqlite": "sqlite", "postgresql": "postgresql+psycopg", "mysql": "mysql+pymysql"}

@@ -4,6 +4,8 @@ import threading
 import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from aggregates.everything import refresh_everything
 from etl import clean, turns
 from etl.load.inputs import find_files
@@ -12,6 +14,8 @@ from etl.run import Run
 from etl.storage.warehouse import Warehouse
 from tests.logs import line, numbered
 from tests.serving import serving
+
+pytestmark = pytest.mark.heavy
 
 
 def recent(minutes_ago, **overrides):

@@ -24,6 +24,8 @@ TOKEN = "a-token-for-this-test"
 ENDLESS = "SELECT sum(a.id * b.id % 7) AS n FROM range(1000000) AS a(id), range(1000000) AS b(id)"
 ODD_PAGES = ["/it's", "/a\\b", "/x' OR '1'='1", "/${views}", "/100%_7", "/仓库"]
 
+pytestmark = pytest.mark.heavy
+
 
 @pytest.fixture(scope="module")
 def small(footfall, tmp_path_factory):
