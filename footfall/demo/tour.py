@@ -24,7 +24,7 @@ def run_demo(warehouse: str, keep_logs_in: Path | None, engine: str | None) -> N
         run = Run.of(settings, warehouse=warehouse, engine=engine, log_format=LOG_FORMAT)
     if run.warehouse.exists():
         stored = Warehouse.open(warehouse).manifest
-        if stored.events and stored.rules != run.settings.rules(stored.rules):
+        if stored.days and stored.rules != run.settings.rules(stored.rules):
             raise UsageError(f"{run.warehouse.root} holds real data. Give the demo another folder.")
     if keep_logs_in and keep_logs_in.exists() and any(keep_logs_in.iterdir()):
         raise UsageError(f"{keep_logs_in} is not empty. Give --logs a new folder.")

@@ -102,6 +102,13 @@ def test_the_demo_refuses_a_warehouse_of_real_data(footfall, blog_warehouse):
     assert "holds real data" in footfall("demo", "--warehouse", blog_warehouse, status=2).said
 
 
+def test_the_demo_refuses_a_warehouse_that_has_only_reports_left(site):
+    site.write("a.log", line(day="10/Mar/2020"))
+    site.store(site.settings("privacy.keep_days = 1"))
+    assert (site.count(), site.count("provinces")) == (0, 1)
+    assert "holds real data" in site.command("demo", status=2).said
+
+
 def test_the_version(footfall):
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     assert footfall("--version").stdout == f"footfall {project['version']}\n"
