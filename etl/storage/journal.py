@@ -25,7 +25,7 @@ def commit(
     deletes: list[str],
     witness: str,
     confirm_lock: Callable[[], None],
-    checksums: Mapping[str, int] | None = None,
+    checksums: Mapping[str, int],
 ) -> None:
     """Paths are relative to `root`, so a warehouse can be moved even in mid-commit.
 

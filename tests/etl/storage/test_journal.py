@@ -27,7 +27,7 @@ def lay_out(root):
 
 
 def commit(root, confirm_lock=lambda: None):
-    journal.commit(str(root), MOVES, ["t/day=1/old", "t/day=2/old"], WITNESS, confirm_lock)
+    journal.commit(str(root), MOVES, ["t/day=1/old", "t/day=2/old"], WITNESS, confirm_lock, {})
 
 
 def contents(root):
