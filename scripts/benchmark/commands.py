@@ -48,12 +48,13 @@ def time_questions(warehouse: Path, engine: str) -> None:
             print(f"{f'/api/{name}':<44}{time.monotonic() - started:7.2f} s", flush=True)
 
 
-def time_removing(warehouse: Path, log: Path) -> None:
+def time_removing(warehouse: Path, log: Path, engine: str) -> None:
     """The address is that of a person who came on the latest day, and on as many others as any."""
     views = pl.scan_parquet(warehouse / "page_views")
     days = views.group_by("ip").agg(days=pl.n_unique("day"), last=pl.max("day"), views=pl.len())
     ranked = days.sort("days", "last", "views", "ip", descending=[True, True, False, False])
     address, count, *_ = ranked.head(1).collect(engine="streaming").row(0)
-    show("unload one file", footfall("unload", log, "--warehouse", warehouse))
-    forgotten = footfall("forget", "--ip", address, "--warehouse", warehouse)
+    options = ("--warehouse", str(warehouse), "--engine", engine)
+    show("unload one file", footfall("unload", log, *options))
+    forgotten = footfall("forget", "--ip", address, *options)
     show(f"forget an address seen on {count} days", forgotten)

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import zlib
 from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from functools import cache
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from scripts.benchmark.plain_spark import LINE
 from scripts.benchmark.reference_day import DAY
-from scripts.benchmark.writers import MONTHS, WRITERS, Request
+from scripts.benchmark.writers import ID, MONTHS, WRITERS, Request
 
 Lines = list[str]
 Shape = Callable[[Lines, Path], None]
@@ -37,7 +38,8 @@ def _one_gzip(lines: Lines, folder: Path) -> None:
     (folder / "access.log.gz").write_bytes(gzip.compress("".join(lines).encode(), compresslevel=4))
 
 
-def _written_as(name: str) -> Shape:
+def _written_as(name: str, own_ids: bool = False) -> Shape:
+    """A format with visitor or session ids has one for all lines, or each client's own."""
     read_time = cache(lambda stamp: datetime.strptime(stamp, "%d/%b/%Y:%H:%M:%S %z"))
 
     def rewrite(line: str) -> str:
@@ -48,7 +50,8 @@ def _written_as(name: str) -> Shape:
         request = Request(
             read_time(stamp), *target, int(status), int(size), int(size) % 900, referrer, agent
         )
-        return WRITERS[name].write(request) + "\n"
+        text = WRITERS[name].write(request) + "\n"
+        return text.replace(ID, str(zlib.crc32(f"{peer} {agent}".encode()))) if own_ids else text
 
     return lambda lines, folder: in_files([rewrite(line) for line in lines], folder)
 
@@ -73,7 +76,8 @@ SHAPES: dict[str, Shape] = {
     "one gzip": _one_gzip,
     "5,000 files": lambda lines, folder: in_files(lines, folder, 5000),
     "JSON": _written_as("nginx_json"),
-    "trackinfo": _written_as("trackinfo"),
+    "trackinfo, one session": _written_as("trackinfo"),
+    "trackinfo, with cookies": _written_as("trackinfo", own_ids=True),
     "every URL distinct": _changed(lambda n, line: line.replace(" /", f" /{n}/", 1)),
     "every address distinct": _changed(_own_address),
     "every agent distinct": _changed(lambda n, line: f'{line[:-2]} Build/{n}"\n'),

@@ -110,7 +110,7 @@ class Benchmark:
         for engine in ("embedded", "spark"):
             print(f"On the engine {engine}:")
             commands.time_questions(warehouse, engine)
-        commands.time_removing(warehouse, min((logs / str(DAYS - 1)).iterdir()))
+        commands.time_removing(warehouse, min((logs / str(DAYS - 1)).iterdir()), "embedded")
 
     def short(self) -> None:
         logs, warehouse, audience = self.new_folder(), self.new_folder(), reference_day.PASSING

@@ -1,6 +1,6 @@
 """Times awkward inputs, a long history, every command and a small cluster.
 
-Usage: python -m scripts.benchmark.width [--lines N] [PART...]
+Usage: python -m scripts.benchmark.width [--lines N] [--engine NAME] [PART...]
 """
 
 import argparse
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pyspark
 
-from scripts.benchmark import shapes
+from scripts.benchmark import commands, shapes
 from scripts.benchmark.measure import footfall, last_run, measure, show, stages, timed_run
 from scripts.benchmark.reference_day import DAY, write_day
 from scripts.benchmark.shapes import Lines
@@ -24,9 +24,9 @@ SEED = 7
 HISTORY_DAYS, FILES_A_DAY = 400, 25
 
 
-def run(name: str, logs: Path, expected_lines: int) -> Path:
+def run(name: str, logs: Path, expected_lines: int, engine: str) -> Path:
     warehouse = logs.with_name(f"{logs.name} warehouse")
-    timed_run(name, logs, warehouse)
+    timed_run(name, logs, warehouse, "--engine", engine)
     if (read := last_run(warehouse)["counts"]["lines"]) != expected_lines:
         raise SystemExit(f"{read:,} lines were read, not {expected_lines:,}.")
     return warehouse
@@ -36,30 +36,36 @@ def folder_in(scratch: Path) -> Path:
     return Path(tempfile.mkdtemp(dir=scratch))
 
 
-def inputs(lines: Lines, scratch: Path) -> None:
+def inputs(lines: Lines, scratch: Path, engine: str) -> None:
     for name, shape in shapes.SHAPES.items():
         shape(lines, logs := folder_in(scratch))
-        run(name, logs, len(lines))
+        run(name, logs, len(lines), engine)
 
 
-def history(lines: Lines, scratch: Path) -> None:
+def removing(lines: Lines, scratch: Path, engine: str) -> None:
+    shapes.over_days(lines, logs := folder_in(scratch), days=4, files_a_day=2)
+    warehouse = run("4 days", logs, len(lines), "embedded")
+    commands.time_removing(warehouse, max(logs.iterdir()), engine)
+
+
+def history(lines: Lines, scratch: Path, engine: str) -> None:
     """The same night on top of a short history and a long one, then every other command."""
     night = lines[::HISTORY_DAYS]
     for days in (4, HISTORY_DAYS):
         some = lines[:: HISTORY_DAYS // days]
         shapes.over_days(some, logs := folder_in(scratch), days, FILES_A_DAY)
-        run(f"backfill of {days} days, {days * FILES_A_DAY:,} files", logs, len(some))
+        run(f"backfill of {days} days, {days * FILES_A_DAY:,} files", logs, len(some), engine)
         shapes.in_files(night, logs, FILES_A_DAY)
-        run("  then one night", logs, len(night))
-        warehouse = run("  then nothing new", logs, 0)
+        run("  then one night", logs, len(night), engine)
+        warehouse = run("  then nothing new", logs, 0, engine)
     shapes.in_files(shapes.on_day(night[:100], DAY - timedelta(300)), logs, 1, name="late")
-    run("  then a file 300 days late", logs, len(night[:100]))
+    run("  then a file 300 days late", logs, len(night[:100]), engine)
     show("check", footfall("check", logs / "late-0.log"))
     for command in (
         ["show", "pv"],
         ["show", "provinces"],
-        ["show", "provinces", "--total"],
-        ["sql", "SELECT count(*) FROM events"],
+        ["show", "provinces", "--total", "--engine", engine],
+        ["sql", "SELECT count(*) FROM events", "--engine", engine],
         ["export", str(scratch / "csv")],
         ["dashboard"],
         ["ddl"],
@@ -70,7 +76,7 @@ def history(lines: Lines, scratch: Path) -> None:
         )
 
 
-def cluster(lines: Lines, scratch: Path) -> None:
+def cluster(lines: Lines, scratch: Path, _engine: str) -> None:
     """A standalone master and workers of one core each, all on this machine's loopback."""
     shapes.in_files(lines, logs := folder_in(scratch))
     home = Path(pyspark.__file__).parent
@@ -112,16 +118,17 @@ def cluster(lines: Lines, scratch: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (inputs, history, cluster)}
+    parts = {part.__name__: part for part in (inputs, removing, history, cluster)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
     parser.add_argument("--lines", type=int, default=1_000_000)
+    parser.add_argument("--engine", choices=["embedded", "spark"], default="embedded")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="footfall-benchmark-") as folder:
         [day] = write_day(Path(folder), options.lines, files=1, seed=SEED)
         lines = day.read_text().splitlines(keepends=True)
         for name in options.parts or parts:
-            parts[name](lines, Path(folder))
+            parts[name](lines, Path(folder), options.engine)
 
 
 if __name__ == "__main__":
