@@ -48,7 +48,8 @@ def execute(run: Run, plan: Plan) -> Output:
             manifest.site_domain = _guess_domain(plan, manifest.rules)
         # A compressed tar is read in one pass only if its files are read in order.
         places = {file.path: n for n, file in enumerate(chain(*plan.archives.values()))}
-        loads = sorted(plan.loads, key=lambda load: places.get(load.path, -1))
+        # Other files go by name, which tends to keep a day's lines in one batch.
+        loads = sorted(plan.loads, key=lambda load: (places.get(load.path, -1), load.path))
         tasks = share_out([_whole_split(load, plan) for load in loads], run.engine.cores)
         secrets = read_secrets(run.warehouse)
         derivation = Derivation.of(manifest, run.engine, secrets.mask)

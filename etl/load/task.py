@@ -29,6 +29,9 @@ STAGED_REJECTS = Table(
     daily=False,
 )
 
+FEWEST_ROWS_TO_PART = 20_000
+"""With fewer, two more row groups cost more to write and to open than skipping them saves."""
+
 Partitioned = Iterator[tuple[str, pl.DataFrame]]
 
 
@@ -93,6 +96,9 @@ def by_day(events: pl.DataFrame, counts: Counts) -> Partitioned:
 def in_row_groups(events: Partitioned) -> Partitioned:
     """Page views and bots get row groups of their own, so that a scan for them skips the rest."""
     for day, rows in events:
+        if rows.height < FEWEST_ROWS_TO_PART:
+            yield day, rows
+            continue
         is_view, is_bot = rows["kind"] == "page_view", rows["kind"] == "bot"
         yield from ((day, rows.filter(each)) for each in (is_view, is_bot, ~(is_view | is_bot)))
 
