@@ -3,10 +3,11 @@
 import re
 from functools import cache
 from importlib.metadata import version
+from operator import attrgetter
 from typing import NamedTuple
 
-from ua_parser import Domain, load_lazy_builtins
-from ua_parser.regex import Resolver
+from ua_parser import load_lazy_builtins
+from ua_parser_rs import OSExtractor, UserAgentExtractor
 
 from etl.derive.bots import find_bot
 
@@ -41,11 +42,10 @@ _BROWSERS = [
     ("QQ", r" QQ/([0-9]+)"),
     ("Baidu", r"baiduboxapp/([0-9]+)"),
     ("Sogou Browser", r"SogouMobileBrowser/([0-9]+)|SogouMSE|MetaSr"),
-    ("360 Browser", r"QihooBrowser/([0-9]+)|QHBrowser/([0-9]+)|360[SE]E|360 Aphone|360[Bb]rowser"),
+    ("360 Browser", r"(?:Qihoo|QH)Browser/([0-9]+)|360[SE]E|360 Aphone|360[Bb]rowser"),
     ("QQ Browser", r"QQBrowser/([0-9]+)"),
     ("Huawei Browser", r"HuaweiBrowser/([0-9]+)"),
 ]
-_CORRECTIONS = [(name, re.compile(pattern)) for name, pattern in _BROWSERS]
 
 # One name for a product on every device, since the device has a column of its own.
 _NAMES = {
@@ -84,14 +84,14 @@ def describe(user_agent: str) -> Agent:
     text = user_agent[:_LONGEST]
     if bot := find_bot(text):
         return Agent(bot=bot.name, bot_category=bot.category)
-    parsed = _resolver()(text, Domain.USER_AGENT | Domain.OS)
-    browser, major = _corrected_browser(text)
-    if browser is None and parsed.user_agent:
-        browser, major = _name(parsed.user_agent.family), parsed.user_agent.major
-    system = _name(parsed.os.family) if parsed.os else None
+    browsers, systems = _extractors()
+    found, platform = browsers.extract(text), systems.extract(text)
+    browser = _name(found.family) if found else None
+    major = found.major if found and browser else None
+    system = _name(platform.family) if platform else None
     if "HarmonyOS" in text or "OpenHarmony" in text:
         system = "HarmonyOS"
-    return Agent(browser, major if browser else None, system, _device(text, system))
+    return Agent(browser, major, system, _device(text, system))
 
 
 def data_versions() -> dict[str, str]:
@@ -100,17 +100,14 @@ def data_versions() -> dict[str, str]:
 
 
 @cache
-def _resolver() -> Resolver:
+def _extractors() -> tuple[UserAgentExtractor, OSExtractor]:
+    """ua-parser's own engine. Its Python wrapper would cost as much again as the matching."""
     # The device patterns name makes and models, which we do not store. They would double the cost.
     browsers, systems, _ = load_lazy_builtins()
-    return Resolver((browsers, systems, []))
-
-
-def _corrected_browser(text: str) -> tuple[str | None, str | None]:
-    for name, pattern in _CORRECTIONS:
-        if found := pattern.search(text):
-            return name, next(filter(None, found.groups()), None)
-    return None, None
+    rule = attrgetter("regex", "family", "major", "minor", "patch", "patch_minor")
+    # It takes the version from the second group.
+    own = [(f"({pattern})", name, None, None, None, None) for name, pattern in _BROWSERS]
+    return UserAgentExtractor([*own, *map(rule, browsers)]), OSExtractor(map(rule, systems))
 
 
 def _name(family: str) -> str | None:
