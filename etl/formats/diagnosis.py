@@ -8,7 +8,7 @@ import polars as pl
 from etl.formats import delimited
 from etl.formats.catalog import Catalog
 from etl.formats.inference.columns import Unclear
-from etl.formats.matching import is_worth_trying
+from etl.formats.matching import worth_trying
 from etl.formats.reader import BAD_TIME, BLANK, Reader
 from etl.formats.sample import Sample
 
@@ -90,10 +90,11 @@ def nearest(sample: Sample, catalog: Catalog) -> Attempt | None:
     numbers = [number for number, line in enumerate(lines, 1) if has_content(line)]
     if not numbers:
         return None
+    text = pl.Series([sample.text])
     attempts = [
         _attempt(name, lines, numbers[:TELLING_LINE][-1], catalog)
         for name in catalog.candidates
-        if catalog.formats[name].open_ended or is_worth_trying(name, sample, catalog)
+        if catalog.formats[name].open_ended or worth_trying(name, text, catalog).item()
     ]
     return max(filter(None, attempts), key=lambda attempt: attempt.reach, default=None)
 

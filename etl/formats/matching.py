@@ -1,7 +1,9 @@
 """Chooses among the known formats that fit a sample."""
 
-import re
+from itertools import compress
 from typing import NamedTuple
+
+import polars as pl
 
 from etl.formats import delimited
 from etl.formats.catalog import Catalog
@@ -18,16 +20,19 @@ class Match(NamedTuple):
     """Formats that fit as well, and read the lines differently."""
 
 
-def is_worth_trying(name: str, sample: Sample, catalog: Catalog) -> bool:
+def worth_trying(name: str, texts: pl.Series, catalog: Catalog) -> pl.Series:
+    """For each sample's text."""
     marker = None if catalog.is_users(name) else catalog.formats[name].marker
-    return not marker or bool(re.search(marker, sample.text, re.MULTILINE))
+    return texts.str.contains(f"(?m){marker or ''}")
 
 
 def matches(samples: dict[int, Sample], catalog: Catalog) -> dict[int, Match]:
     """The best known format for each sample that any fits."""
     fits: dict[int, dict[str, Fit]] = {}
-    for name in catalog.candidates:
-        for n, found in _fit(name, samples, catalog).items():
+    texts = pl.Series([sample.text for sample in samples.values()], dtype=pl.String)
+    for name in catalog.candidates if samples else ():
+        likely = dict(compress(samples.items(), worth_trying(name, texts, catalog)))
+        for n, found in _fit(name, likely, catalog).items():
             fits.setdefault(n, {})[name] = found
     return {n: _match(found, catalog) for n, found in fits.items()}
 
@@ -37,11 +42,10 @@ def _fit(name: str, samples: dict[int, Sample], catalog: Catalog) -> dict[int, F
     has_titles = bool(delimited.titles(catalog.formats[name]))
     groups: dict[Reader, dict[int, list[str]]] = {}
     for n, sample in samples.items():
-        if is_worth_trying(name, sample, catalog):
-            # What looks like chatter may be a row of a user's own format.
-            lines = sample.lines if is_own else sample.without_chatter
-            if reader := catalog.reader(name, lines if has_titles else (), alone=True):
-                groups.setdefault(sample.dated(reader) if is_own else reader, {})[n] = lines
+        # What looks like chatter may be a row of a user's own format.
+        lines = sample.lines if is_own else sample.without_chatter
+        if reader := catalog.reader(name, lines if has_titles else (), alone=True):
+            groups.setdefault(sample.dated(reader) if is_own else reader, {})[n] = lines
     return {n: found for reader, group in groups.items() for n, found in fit(reader, group).items()}
 
 
