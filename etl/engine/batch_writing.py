@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from threading import Lock
 from typing import Any
 
@@ -43,10 +43,12 @@ def _partitions(batch: Any, folder: str, by: Sequence[str]) -> Iterator[tuple[st
     if not by:
         yield folder, batch
         return
-    values, rest = pc.unique(batch[by[0]]), batch.drop_columns(by[0])
-    for value in values:
-        part = rest if len(values) == 1 else rest.filter(pc.equal(batch[by[0]], value))
-        yield from _partitions(part, f"{folder}/{by[0]}={str(value.as_py()).lower()}", by[1:])
+    if len(pc.unique(batch[by[0]])) > 1:
+        batch = batch.sort_by(by[0])
+    runs, rest = pc.run_end_encode(batch[by[0]]), batch.drop_columns(by[0])
+    bounds = pairwise([0, *runs.run_ends.to_pylist()])
+    for value, (start, end) in zip(runs.values.to_pylist(), bounds, strict=True):
+        yield from _partitions(rest[start:end], f"{folder}/{by[0]}={str(value).lower()}", by[1:])
 
 
 def _open(folder: str, number: int, schema: Any) -> Any:

@@ -79,7 +79,7 @@ def _each_day(
 ) -> list[Result]:
     """A day is quickly compared, so a few are not worth a worker's start."""
     events = sum(extent.events for day in days for extent in day.extents.values())
-    count = min(len(days), 1 + events // 50_000_000)
+    count = min(len(days), 1 + events // 50_000_000 + len(days) // 100)
     shares = [days[n::count] for n in range(count)]
     results = engine.run_tasks(lambda some: [*map(work, some)], shares, [commit.warehouse.root])
     return [result for some in results for result in some]
