@@ -30,7 +30,8 @@ def run_tasks(
         min(processes, len(tasks)),
         initializer=_start_worker,
         initargs=(os.getpid(), advances),
-        env=worker.ENVIRONMENT,
+        # What a worker remembers of its look-ups is bounded. loky would take it for a leak.
+        env=worker.ENVIRONMENT | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"},
     )
     try:
         results = list(pool.map(work, tasks))

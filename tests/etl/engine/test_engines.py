@@ -13,6 +13,7 @@ import polars as pl
 import psutil
 import pytest
 
+from etl.engine import pool
 from etl.engine.choice import choose_engine
 from etl.engine.embedded import EmbeddedEngine
 from etl.errors import Failure, UsageError
@@ -36,6 +37,15 @@ def test_a_killed_worker_is_named(tmp_path):
         EmbeddedEngine(str(tmp_path)).run_tasks(
             lambda _: os.kill(os.getpid(), signal.SIGKILL), [1, 2], []
         )
+
+
+def test_a_worker_that_has_grown_is_kept():
+    def grow(_):
+        vars(sys).setdefault("remembered", []).append(b"x" * (350 << 20))
+        time.sleep(1.1)  # loky looks once a second.
+        return os.getpid()
+
+    assert len(set(pool.run_tasks(grow, range(3), 1, print))) == 1
 
 
 def test_workers_end_with_a_killed_run_and_need_no_main_guard(tmp_path):
