@@ -35,7 +35,7 @@ def embedded_capacity() -> tuple[int, int]:
     """How many tasks to run at once, and how much DuckDB may hold before it spills."""
     size = memory()
     tasks = max(1, min(processors(), size * 5 // (4 * GIB)))
-    return tasks, min(size * 2 // 5, (7 + 2 * tasks) * GIB // 4)
+    return tasks, min(size * 2 // 5, (3 + tasks) * GIB // 2)
 
 
 def spark_capacity() -> tuple[int, int]:
