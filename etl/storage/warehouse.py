@@ -192,14 +192,32 @@ class Warehouse(Snapshot):
     def _path(self, table: Table, partition: str, name: str) -> str:
         return f"{self.folder(table, partition)}/{name}"
 
-    def batches(self, table: Table, partition: str, rows: int = 100_000) -> Iterator[pl.DataFrame]:
-        """One partition's rows, a bounded number at a time."""
-        # It takes a tenth of a second that `show` does not need.
-        from etl.storage.parquet import read_batches
+    def batches(
+        self, table: Table, partitions: Iterable[str], rows: int = 50_000
+    ) -> Iterator[pl.DataFrame]:
+        """The rows of some partitions, in order, from `rows` to twice as many at a time.
 
-        for file in self.data_files(table, [partition]):
-            for batch in read_batches(file, rows=rows):
-                yield _conform(batch.lazy(), table, pl.lit(partition)).collect(engine="in-memory")
+        Small files travel together, as most reports have only a few rows a day.
+        """
+        held: list[pl.DataFrame] = []
+        days: list[str] = []
+        count = 0
+
+        def together() -> pl.DataFrame:
+            heights = [frame.height for frame in held]
+            day = pl.lit(pl.Series(days)).repeat_by(pl.Series(heights)).explode()
+            frame = pl.concat(held, how="diagonal_relaxed", rechunk=True)
+            return _conform(frame.lazy(), table, day).collect(engine="in-memory")
+
+        for file in self.data_files(table, partitions):
+            for batch in _read(file, rows):
+                held.append(batch)
+                days.append(file.partition)
+                if (count := count + batch.height) >= rows:
+                    yield together()
+                    held, days, count = [], [], 0
+        if count:
+            yield together()
 
     def scan(self, table: Table, partitions: Iterable[str] | None = None) -> pl.LazyFrame:
         """The rows of some partitions, or of all."""
@@ -219,6 +237,22 @@ class Warehouse(Snapshot):
             paths, glob=False, schema=schema, missing_columns="insert", include_file_paths="_file"
         )
         return _conform(rows, table, pl.col("_file").str.extract(r"day=([0-9-]+)/[^/]*$"))
+
+
+def _read(file: DataFile, rows: int) -> Iterator[pl.DataFrame]:
+    # It takes a tenth of a second that `show` does not need.
+    from etl.storage.parquet import read_batches
+
+    folder = os.path.dirname(file.path)
+    try:
+        yield from read_batches(file, rows=rows)
+    except FileNotFoundError as error:
+        raise Failure(
+            f"The files of {folder} are missing. If a run has just replaced them, try again. "
+            "Otherwise `footfall rebuild` makes them again."
+        ) from error
+    except (OSError, ValueError) as error:
+        raise Failure(f"Cannot read {folder}: {error}") from error
 
 
 def _conform(rows: pl.LazyFrame, table: Table, partition: pl.Expr) -> pl.LazyFrame:

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from importlib.resources import files
 from typing import TypedDict
 
@@ -10,7 +10,7 @@ from aggregates.core.periods import RETURNS
 from etl.storage.locations import replace_file
 from etl.storage.warehouse import Warehouse
 from etl.tables import Table
-from footfall.dashboard.day import TABLES, Day, read_returns
+from footfall.dashboard.day import TABLES, Day, read_days, read_returns
 
 CACHE = "dashboard-days.cache"
 
@@ -18,6 +18,7 @@ CACHE = "dashboard-days.cache"
 DETAILED_DAYS = 31
 DETAILED_BYTES = 50_000
 BRIEF_BYTES = 21_000
+STORED_BYTES_AT_A_TIME = 4 << 20
 
 
 class Cached(TypedDict):
@@ -46,25 +47,42 @@ def packed_days(
     """The packed days in `tokens`. Those in `recent` may keep more rows."""
     code = _code()
     before = _load(warehouse, code)
-    after: dict[str, Cached] = {}
+    entries = {d: it for d, it in before.items() if d not in recent or it["detailed"] is not None}
     reports = day_tokens(warehouse, TABLES)
-    for day, token in tokens.items():
-        entry = before.get(day)
-        if entry and day in recent and entry["detailed"] is None:
-            entry = None
-        if not entry or entry["token"] != token:
-            returns = read_returns(warehouse, day)
-            made_from = _checksum(repr((reports.get(day), returns)).encode()).decode()
-            if entry and entry["made_from"] == made_from:
-                entry = {**entry, "token": token}
-            else:
-                brief, detailed = _packed(Day(warehouse, day, returns), day in recent)
-                entry = Cached(token=token, made_from=made_from, brief=brief, detailed=detailed)
-        after[day] = entry if day in recent else {**entry, "detailed": None}
+    due = [day for day in tokens if day not in entries or entries[day]["token"] != tokens[day]]
+    for days in _a_few_at_a_time(warehouse, due):
+        returns = read_returns(warehouse, days)
+        made_from = {
+            d: _checksum(repr((reports.get(d), returns[d])).encode()).decode() for d in days
+        }
+        for day in days:
+            if day in entries and entries[day]["made_from"] == made_from[day]:
+                entries[day] = {**entries[day], "token": tokens[day]}
+                del returns[day]
+        for day, figures in read_days(warehouse, returns).items():
+            brief, detailed = _packed(figures, day in recent)
+            entries[day] = Cached(
+                token=tokens[day], made_from=made_from[day], brief=brief, detailed=detailed
+            )
+    after: dict[str, Cached] = {
+        day: entries[day] if day in recent else {**entries[day], "detailed": None} for day in tokens
+    }
     if after != before:
         body = json.dumps(after).encode()
         replace_file(warehouse.path(f"_state/{CACHE}"), _checksum(code + body) + b"\n" + body)
     return {day: entry["detailed"] or entry["brief"] for day, entry in after.items()}
+
+
+def _a_few_at_a_time(warehouse: Warehouse, days: Iterable[str]) -> Iterator[list[str]]:
+    some, size = [], 0
+    for day in days:
+        some.append(day)
+        size += sum(f.size for t in (*TABLES, RETURNS) for f in warehouse.data_files(t, [day]))
+        if size >= STORED_BYTES_AT_A_TIME:
+            yield some
+            some, size = [], 0
+    if some:
+        yield some
 
 
 def _packed(day: Day, is_recent: bool) -> tuple[str, str]:

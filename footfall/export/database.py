@@ -13,7 +13,6 @@ from etl.storage.warehouse import Warehouse
 from etl.tables import Table
 from footfall.export import bookkeeping
 from footfall.export.address import backend_of, describe, is_database_url, parse, without_secrets
-from footfall.export.reading import batches
 from footfall.export.target import Refusal, Target
 
 __all__ = ["Exported", "check", "export", "is_database_url"]
@@ -88,7 +87,7 @@ def _replace(target: Target, warehouse: Warehouse, table: Table, partitions: lis
         target.delete(table)
     versions = warehouse.versions(table)
     rows = 0
-    for batch in batches(warehouse, table, [name for name in partitions if name in versions]):
+    for batch in warehouse.batches(table, partitions):
         target.add(table, batch)
         rows += batch.height
     bookkeeping.record(target, table, partitions, versions)

@@ -9,7 +9,6 @@ from aggregates.core.catalog import reports_with
 from etl.errors import Failure, UsageError
 from etl.storage.warehouse import Warehouse
 from etl.tables import Table
-from footfall.export.reading import batches
 
 # Without it Excel reads the file in the system's code page, and Chinese is garbled.
 BYTE_ORDER_MARK = "\ufeff"
@@ -77,7 +76,7 @@ def _write(warehouse: Warehouse, table: Table, path: Path) -> None:
     try:
         with partial.open("wb") as file:
             file.write(_opening(table))
-            for frame in batches(warehouse, table, warehouse.versions(table)):
+            for frame in warehouse.batches(table, warehouse.versions(table)):
                 file.write(csv_text(frame, header=False).encode())
             file.flush()
             os.fsync(file.fileno())

@@ -13,7 +13,7 @@ import pytest
 
 import footfall
 from etl.storage.warehouse import Warehouse
-from footfall.dashboard.day import Day
+from footfall.dashboard.day import read_days
 from footfall.dashboard.page import write
 from tests.footfall.dashboard import large_site
 from tests.footfall.dashboard.screen import unpacked
@@ -37,9 +37,9 @@ def days_read(monkeypatch):
     days = set()
     batches = Warehouse.batches
 
-    def spy(self, table, partition, *rows):
-        days.add(partition)
-        return batches(self, table, partition, *rows)
+    def spy(self, table, partitions, *rows):
+        days.update(partitions)
+        return batches(self, table, partitions, *rows)
 
     monkeypatch.setattr(Warehouse, "batches", spy)
     return days
@@ -66,7 +66,8 @@ def test_a_late_file_repacks_only_the_days_whose_returns_it_changes(site, monkey
     (site.warehouse / CACHE).write_bytes(cached)
     packed = []
     monkeypatch.setattr(
-        "footfall.dashboard.cache.Day", lambda *given: packed.append(given[1]) or Day(*given)
+        "footfall.dashboard.cache.read_days",
+        lambda warehouse, days: packed.extend(days) or read_days(warehouse, days),
     )
 
     data = unpacked(write(Warehouse.open(str(site.warehouse))))
@@ -114,6 +115,25 @@ def test_a_long_list_keeps_its_top_rows_and_its_total(tmp_path):
     assert 500 < len(top) < 5000
     assert top == list(range(count, count - len(top), -1))
     assert sum(top) + kept["rest"]["pv"] == count * (count + 1) // 2
+
+
+def test_days_that_are_read_together_each_keep_their_own_top_rows(tmp_path):
+    counts = {"2026-03-08": 20_000, "2026-03-09": 3, "2026-03-10": 9_000}
+    rows = pl.concat(
+        pl.select(day=pl.lit(day), pv=pl.int_range(1, count + 1).shuffle(seed=1))
+        for day, count in counts.items()
+    )
+
+    data = unpacked(
+        write(store(tmp_path, {"pages": rows.with_columns(page=pl.format("/{}", "pv"))}))
+    )
+
+    for day, count in counts.items():
+        kept = data[f"day-{day}"]["lists"]["pages"]
+        top = kept["columns"]["pv"]
+        assert top == list(range(count, max(0, count - 3000), -1))
+        assert ("rest" in kept) == (count > 3000)
+        assert sum(top) + kept.get("rest", {"pv": 0})["pv"] == count * (count + 1) // 2
 
 
 def test_400_days_of_a_large_site_fit_in_15_mb(tmp_path, monkeypatch, days_read):
