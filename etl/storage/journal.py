@@ -5,7 +5,8 @@ Writing the journal is the commit point. Each step can be repeated, so a later r
 
 import json
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from etl.errors import Failure
@@ -13,6 +14,8 @@ from etl.storage.locations import filesystem, read_bytes, replace_file
 
 JOURNAL = "_state/journal.json"
 STAGING = "_state/staging"
+SYNCS_AT_ONCE = 8
+"""A file system makes one wait for the disk serve all that are asked for together."""
 
 
 def is_pending(root: str) -> bool:
@@ -34,10 +37,8 @@ def commit(
 
     `checksums` are those of the targets that must change together. They are moved after all rows.
     """
-    files = filesystem(root)
     staged = [witness, *(source for source, _ in moves)]
-    for path in [*staged, *_folders(staged)]:
-        files.sync(f"{root}/{path}")
+    _sync(root, [*staged, *_folders(staged)])
     confirm_lock()
     steps = {"witness": witness, "moves": moves, "deletes": deletes, "checksums": checksums}
     replace_file(f"{root}/{JOURNAL}", json.dumps(steps).encode())
@@ -77,15 +78,22 @@ def _replay(root: str, confirm_lock: Callable[[], None]) -> bool:
             files.move(f"{root}/{source}", f"{root}/{target}")
         for path in steps["deletes"]:
             files.delete(f"{root}/{path}")
+        changed = []
         for folder in reversed(_folders([*steps["deletes"], *due.values(), *done])):
             if files.children(f"{root}/{folder}"):
-                files.sync(f"{root}/{folder}")
+                changed.append(folder)
             else:
                 files.delete(f"{root}/{folder}")
+        _sync(root, changed)
         confirm_lock()
     files.delete(f"{root}/{JOURNAL}")
     files.sync(f"{root}/_state")
     return is_whole
+
+
+def _sync(root: str, paths: Iterable[str]) -> None:
+    with ThreadPoolExecutor(SYNCS_AT_ONCE) as threads:
+        list(threads.map(filesystem(root).sync, (f"{root}/{path}" for path in paths)))
 
 
 def _clear_staging(root: str) -> None:
