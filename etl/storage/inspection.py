@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-from etl.engine.machine import processors
+from etl.engine.machine import embedded_capacity
 from etl.files import Entry
 from etl.storage.commit import EMPTY_FILE
 from etl.storage.parquet import read_batches
@@ -58,7 +58,7 @@ def inspect(warehouse: Warehouse, thorough: bool = False) -> Findings:
                 for name, each in found.items()
                 if not (is_placeholder and name == EMPTY_FILE)
             }
-    with ThreadPoolExecutor(processors()) as threads:
+    with ThreadPoolExecutor(embedded_capacity()[0]) as threads:
         faults = zip(to_read, threads.map(_fault_in_reading, to_read.values()), strict=True)
         findings.damaged |= {file: fault for file, fault in faults if fault}
     return findings
