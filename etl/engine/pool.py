@@ -1,5 +1,6 @@
 """Runs the embedded engine's tasks: one in this process, or several in worker processes."""
 
+import atexit
 import os
 import signal
 import threading
@@ -57,5 +58,6 @@ def _start_worker(parent: int, advances: Any) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     threading.Thread(target=end_with_parent, daemon=True).start()
+    atexit.register(os._exit, 0)  # The run would wait while Python took its objects apart.
     worker.collect_garbage_seldom()
     worker.attach(advances.put)
