@@ -1,33 +1,31 @@
 -- The visitors whose day shows them to be programs, each with the reason.
 -- To call a person a bot is the worse mistake, so no weak sign decides alone.
 
-WITH networks AS (
+WITH by_network AS (
     SELECT
         day,
         site_key,
         asn,
-        count_if(acts_like_a_browser) AS browsers,
-        count_if(NOT (acts_like_a_browser OR is_app OR is_proxied OR is_on_carrier)) AS others
+        count_if(views > 0 AND acts_like_a_browser) AS browsers,
+        count_if(views > 0 AND NOT (acts_like_a_browser OR is_app OR is_proxied OR is_on_carrier))
+            AS others
     FROM ${signs}
-    WHERE views > 0
     GROUP BY day, site_key, asn
 ),
 
-sites AS (
-    SELECT day, site_key, sum(browsers) AS site_browsers FROM networks GROUP BY day, site_key
-),
-
-gateways AS (
-    -- A network that brings nearly all of a site's browsers is its CDN or its load balancer.
-    SELECT networks.day, networks.site_key, asn
-    FROM networks
-    INNER JOIN sites ON sites.day = networks.day AND sites.site_key = networks.site_key
-    WHERE browsers >= 3 AND browsers * 10 >= site_browsers * 9
-),
-
-farms AS (
-    -- No list has every hosting network. One that brings many visitors and no browser is one too.
-    SELECT day, site_key, asn FROM networks WHERE others >= 25 AND browsers * 50 <= others
+networks AS (
+    SELECT
+        day,
+        site_key,
+        asn,
+        sum(browsers) OVER of_site AS site_browsers,
+        -- A network that brings nearly all of a site's browsers is its CDN or its load balancer.
+        asn IS NOT NULL AND browsers >= 3 AND browsers * 10 >= sum(browsers) OVER of_site * 9
+            AS is_gateway,
+        -- No list has every hosting network. One with many visitors and no browser is one too.
+        asn IS NOT NULL AND others >= 25 AND browsers * 50 <= others AS is_farm
+    FROM by_network
+    WINDOW of_site AS (PARTITION BY day, site_key)
 ),
 
 crowds AS (
@@ -70,29 +68,22 @@ evidence AS (
     SELECT
         visitors.*,
         serving.site_key IS NOT NULL AS serves_assets,
-        coalesce(site_browsers, 0) > if(acts_like_a_browser, 1, 0) AS has_company,
+        site_browsers > if(acts_like_a_browser, 1, 0) AS has_company,
         -- Many people may be behind such an address, so what it does says little of any.
-        is_proxied OR visitors.agent_key IS NULL OR (is_hosted AND gateways.asn IS NOT NULL)
-            AS is_shared,
-        (is_hosted AND gateways.asn IS NULL)
-            OR (farms.asn IS NOT NULL AND serving.site_key IS NOT NULL AND NOT is_app)
+        is_proxied OR visitors.agent_key IS NULL OR (is_hosted AND is_gateway) AS is_shared,
+        (is_hosted AND NOT is_gateway) OR (is_farm AND serving.site_key IS NOT NULL AND NOT is_app)
             AS from_hosting,
         crowds.agent_key IS NOT NULL AND NOT is_proxied AS in_crowd,
         spammers.is_known AS is_known_spam,
         logins > 0 OR (guesses >= 3 AND guesses * 2 > requests) AS tries_doors,
         views >= 500 OR (views >= 60 AND micros < views * 2000000L) AS is_hasty
     FROM ${signs} AS visitors
-    LEFT JOIN sites ON sites.day = visitors.day AND sites.site_key = visitors.site_key
+    INNER JOIN networks
+        ON networks.day = visitors.day
+        AND networks.site_key = visitors.site_key
+        AND networks.asn <=> visitors.asn
     LEFT JOIN ${serving_sites} AS serving
         ON serving.day = visitors.day AND serving.site_key = visitors.site_key
-    LEFT JOIN gateways
-        ON gateways.day = visitors.day
-        AND gateways.site_key = visitors.site_key
-        AND gateways.asn = visitors.asn
-    LEFT JOIN farms
-        ON farms.day = visitors.day
-        AND farms.site_key = visitors.site_key
-        AND farms.asn = visitors.asn
     LEFT JOIN crowds
         ON crowds.day = visitors.day
         AND crowds.site_key = visitors.site_key

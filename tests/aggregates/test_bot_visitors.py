@@ -10,6 +10,7 @@ from tests.logs import CHROME, IPHONE, line
 from tests.nights import Site
 
 HOME, AMAZON, CLOUDFLARE, AKAMAI, TELECOM = "73.65", "3.80", "172.71", "172.225", "114.85"
+UNROUTED = "240.1"
 SITE, GOOGLE = "https://example.com/", "https://www.google.com/"
 FIREFOX = "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:{0}.0) Gecko/20100101 Firefox/{0}.0"
 NOKIA = "Nokia6300/2.0 (05.00) Profile/MIDP-2.0 Configuration/CLDC-1.1"
@@ -60,7 +61,10 @@ def own_assets():
         bot("crowd", ["/"], agent=FIREFOX.format(140))
     for number in range(30):  # A network that no list has.
         bot("hosting", ["/"], "86.11", agent=FIREFOX.format(120 + number % 9))
+    bot("secrets", ["/", "/.env"], UNROUTED)
 
+    for number in range(30):  # Addresses of no known network are not one network.
+        person(None, ["/"], UNROUTED, agent=FIREFOX.format(120 + number % 9))
     person(None, ["/", "/a.css"], ip="73.65.200.1", agent=IPHONE)  # Beside the one who probes.
     person(None, ["/", "/a.css"], AMAZON)  # A VPN.
     person(None, ["/", "/b"], AMAZON, follows=True)  # With a warm cache too.
