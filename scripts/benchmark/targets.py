@@ -104,13 +104,14 @@ class Benchmark:
         conclude("The next night, times GoAccess on that day", times.goaccess / times.footfall)
 
     def commands(self) -> None:
-        """It changes the warehouse of ten days, so it comes after the parts that use that."""
         logs, warehouse, _ = self.ten_days
         commands.time_reading(warehouse, self.scratch)
         for engine in ("embedded", "spark"):
             print(f"On the engine {engine}:")
             commands.time_questions(warehouse, engine)
-        commands.time_removing(warehouse, min((logs / str(DAYS - 1)).iterdir()), "embedded")
+            shutil.copytree(warehouse, copy := self.scratch / "to remove from")
+            commands.time_removing(copy, min((logs / str(DAYS - 1)).iterdir()), engine)
+            shutil.rmtree(copy)
 
     def short(self) -> None:
         logs, warehouse, audience = self.new_folder(), self.new_folder(), reference_day.PASSING
