@@ -205,7 +205,7 @@ class Warehouse(Snapshot):
 
         def together() -> pl.DataFrame:
             heights = [frame.height for frame in held]
-            day = pl.lit(pl.Series(days)).repeat_by(pl.Series(heights)).explode()
+            day = _as_day(pl.lit(pl.Series(days))).repeat_by(pl.Series(heights)).explode()
             frame = pl.concat(held, how="diagonal_relaxed", rechunk=True)
             return _conform(frame.lazy(), table, day).collect(engine="in-memory")
 
@@ -226,7 +226,7 @@ class Warehouse(Snapshot):
             return pl.LazyFrame(schema=table.polars_schema)
         if not self.is_local:
             scans = (
-                _conform(pl.scan_parquet(read_bytes(path)), table, pl.lit(each))
+                _conform(pl.scan_parquet(read_bytes(path)), table, _as_day(pl.lit(each)))
                 for each, path in files
             )
             return pl.concat(scans)
@@ -236,7 +236,8 @@ class Warehouse(Snapshot):
         rows = pl.scan_parquet(
             paths, glob=False, schema=schema, missing_columns="insert", include_file_paths="_file"
         )
-        return _conform(rows, table, pl.col("_file").str.extract(r"day=([0-9-]+)/[^/]*$"))
+        partition = pl.col("_file").str.extract(r"day=([0-9-]+)/[^/]*$")
+        return _conform(rows, table, _as_day(partition))
 
 
 def _read(file: DataFile, rows: int) -> Iterator[pl.DataFrame]:
@@ -255,9 +256,13 @@ def _read(file: DataFile, rows: int) -> Iterator[pl.DataFrame]:
         raise Failure(f"Cannot read {folder}: {error}") from error
 
 
-def _conform(rows: pl.LazyFrame, table: Table, partition: pl.Expr) -> pl.LazyFrame:
+def _as_day(partition: pl.Expr) -> pl.Expr:
+    return partition.str.to_date("%Y-%m-%d")
+
+
+def _conform(rows: pl.LazyFrame, table: Table, day: pl.Expr) -> pl.LazyFrame:
     if table.daily:
-        rows = rows.with_columns(day=partition.str.to_date("%Y-%m-%d"))
+        rows = rows.with_columns(day=day)
     # A day that an older release counted lacks the columns that came since.
     lacking = set(table.names) - set(rows.collect_schema())
     return rows.with_columns(**dict.fromkeys(lacking)).select(table.names).cast(table.polars_schema)
