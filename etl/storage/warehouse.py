@@ -19,6 +19,7 @@ from etl.storage.manifest import Manifest
 from etl.tables import WHOLE, DataFile, Table
 
 FORMAT_VERSION = 2
+BATCH_ROWS = 50_000
 OUR_DATA_FILE = re.compile(r"part-([0-9]{8}T[0-9]{6}-[0-9a-f]{8})-[0-9]+(?:-open)?\.parquet")
 OPEN_ENDING = "-open.parquet"
 """Marks a file of the few rows that the next day's events can still change."""
@@ -192,32 +193,22 @@ class Warehouse(Snapshot):
     def _path(self, table: Table, partition: str, name: str) -> str:
         return f"{self.folder(table, partition)}/{name}"
 
-    def batches(
-        self, table: Table, partitions: Iterable[str], rows: int = 50_000
-    ) -> Iterator[pl.DataFrame]:
-        """The rows of some partitions, in order, from `rows` to twice as many at a time.
+    def batches(self, table: Table, partitions: Iterable[str]) -> Iterator[pl.DataFrame]:
+        """The rows of some partitions, in order, a bounded number at a time.
 
         Small files travel together, as most reports have only a few rows a day.
         """
-        held: list[pl.DataFrame] = []
-        days: list[str] = []
-        count = 0
-
-        def together() -> pl.DataFrame:
-            heights = [frame.height for frame in held]
-            day = _as_day(pl.lit(pl.Series(days))).repeat_by(pl.Series(heights)).explode()
-            frame = pl.concat(held, how="diagonal_relaxed", rechunk=True)
-            return _conform(frame.lazy(), table, day).collect(engine="in-memory")
-
+        held: list[tuple[str, pl.DataFrame]] = []
+        rows = 0
         for file in self.data_files(table, partitions):
-            for batch in _read(file, rows):
-                held.append(batch)
-                days.append(file.partition)
-                if (count := count + batch.height) >= rows:
-                    yield together()
-                    held, days, count = [], [], 0
-        if count:
-            yield together()
+            for batch in _read(file):
+                held.append((file.partition, batch))
+                rows += batch.height
+                if rows >= BATCH_ROWS:
+                    yield _together(held, table)
+                    held, rows = [], 0
+        if rows:
+            yield _together(held, table)
 
     def scan(self, table: Table, partitions: Iterable[str] | None = None) -> pl.LazyFrame:
         """The rows of some partitions, or of all."""
@@ -240,13 +231,13 @@ class Warehouse(Snapshot):
         return _conform(rows, table, _as_day(partition))
 
 
-def _read(file: DataFile, rows: int) -> Iterator[pl.DataFrame]:
+def _read(file: DataFile) -> Iterator[pl.DataFrame]:
     # It takes a tenth of a second that `show` does not need.
     from etl.storage.parquet import read_batches
 
     folder = os.path.dirname(file.path)
     try:
-        yield from read_batches(file, rows=rows)
+        yield from read_batches(file, rows=BATCH_ROWS)
     except FileNotFoundError as error:
         raise Failure(
             f"The files of {folder} are missing. If a run has just replaced them, try again. "
@@ -254,6 +245,14 @@ def _read(file: DataFile, rows: int) -> Iterator[pl.DataFrame]:
         ) from error
     except (OSError, ValueError) as error:
         raise Failure(f"Cannot read {folder}: {error}") from error
+
+
+def _together(held: list[tuple[str, pl.DataFrame]], table: Table) -> pl.DataFrame:
+    partitions, batches = zip(*held, strict=True)
+    heights = pl.Series([batch.height for batch in batches])
+    day = _as_day(pl.lit(pl.Series(partitions))).repeat_by(heights).explode()
+    rows = pl.concat(batches, how="diagonal_relaxed", rechunk=True)
+    return _conform(rows.lazy(), table, day).collect(engine="in-memory")
 
 
 def _as_day(partition: pl.Expr) -> pl.Expr:

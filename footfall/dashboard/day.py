@@ -88,9 +88,9 @@ def read_days(warehouse: Warehouse, returns: Mapping[str, Returns]) -> dict[str,
 
 def read_returns(warehouse: Warehouse, days: Collection[str]) -> dict[str, Returns]:
     """By segment, how many had last come so many days `ago`. None if that was never counted."""
-    counted = [file.partition for file in warehouse.data_files(RETURNS, days)]
-    found: dict[str, dict[str, Any]] = {day: {} for day in counted}
-    if counted:
+    found: dict[str, dict[str, Any]]
+    found = {file.partition: {} for file in warehouse.data_files(RETURNS, days)}
+    if found:
         rows = pl.concat(warehouse.batches(RETURNS, days)).select(
             pl.col("day").cast(pl.String),
             segment=pl.when(pl.col("dimension") == ALL).then("dimension").otherwise(SEGMENT),

@@ -37,9 +37,9 @@ def days_read(monkeypatch):
     days = set()
     batches = Warehouse.batches
 
-    def spy(self, table, partitions, *rows):
+    def spy(self, table, partitions):
         days.update(partitions)
-        return batches(self, table, partitions, *rows)
+        return batches(self, table, partitions)
 
     monkeypatch.setattr(Warehouse, "batches", spy)
     return days
